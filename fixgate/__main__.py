@@ -1,0 +1,3 @@
+from fixgate.cli.main import main
+
+main()

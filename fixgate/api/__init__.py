@@ -1,0 +1,1 @@
+"""Start, inspect and answer a thread."""

@@ -1,0 +1,69 @@
+"""Checking the set-up."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from fixgate.core.errors import FixgateError, Unavailable
+from fixgate.core.git import Git
+from fixgate.core.record import Record
+from fixgate.core.settings import load_limits
+from fixgate.core.task import Limits
+from fixgate.graph.model.endpoint import choose_endpoint
+from fixgate.sandbox.docker import DockerBackend
+from fixgate.store.home import Home
+from fixgate.workspace.baseline import FILE, File
+
+
+class Check(Record):
+    name: str
+    ok: bool
+    message: str
+    exit_code: int = 0
+
+
+def examine() -> list[Check]:
+    """No request is sent to the model, so a check costs nothing."""
+    checks = [_check("git", lambda: Git(Path("/")).run("--version").decode().strip()), _check("settings", _settings)]
+    if checks[-1].ok:
+        home = Home()
+        checks += [_check("model", lambda: _model(home)), _check("engine", lambda: _engine(home))]
+        if checks[-1].ok:
+            checks.append(_check("sandbox", lambda: _sandbox(home)))
+    return checks
+
+
+def _check(name: str, look: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, ok=True, message=look())
+    except FixgateError as error:
+        return Check(name=name, ok=False, message=str(error), exit_code=error.exit_code)
+
+
+def _settings() -> str:
+    load_limits()
+    return f"state is kept in {Home().path}"
+
+
+def _model(home: Home) -> str:
+    endpoint = choose_endpoint(home.settings)
+    host = (endpoint.base_url or "OpenAI").rpartition("@")[2].partition("?")[0]
+    return f"{endpoint.model} at {host} (configured; not called)"
+
+
+def _engine(home: Home) -> str:
+    backend = DockerBackend(home)
+    return f"Docker {backend.version()}; dependencies are installed over the {backend.build_network()} network"
+
+
+def _sandbox(home: Home) -> str:
+    image, backend = home.settings.base_image, DockerBackend(home)
+    if image is None:
+        return "not tried: each project's official language image is pulled when it is first needed"
+    with closing(backend.start(backend.base(image), Limits.model_validate(load_limits()))) as sandbox:
+        sandbox.write(sandbox.work, [File("probe", FILE, b"ok")])
+        if sandbox.read("probe", 10) != b"ok" or "probe" not in sandbox.listing():
+            raise Unavailable(
+                f"{image} lacks one of sh, tar, head, find and stat; set FIXGATE_BASE_IMAGE to a fuller one."
+            )
+    return f"a container starts from {image}"

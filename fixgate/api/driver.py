@@ -1,0 +1,95 @@
+"""Driving the graph over this installation's own SQLite checkpoints. Importing this loads LangGraph."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.types import Command, Interrupt, StateSnapshot
+
+from fixgate.core.activity import Listener, blocking
+from fixgate.core.errors import Refused
+from fixgate.graph.build import Graph, build_graph
+from fixgate.graph.context import Context
+from fixgate.graph.model.replay import save_run
+from fixgate.store.home import Home
+from fixgate.store.thread import Thread
+from fixgate.tools.pool import release
+
+
+@asynccontextmanager
+async def checkpoints(home: Home) -> AsyncIterator[AsyncSqliteSaver]:
+    async with AsyncSqliteSaver.from_conn_string(str(home.checkpoints)) as saver:
+        # The state is plain JSON, so a checkpoint never needs to name a class to load.
+        saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+        await saver.conn.execute("PRAGMA busy_timeout = 60000")
+        # SQLite does not wait its turn when two processes switch a new file to WAL.
+        with home.lock("checkpoints"):
+            await saver.setup()
+        yield saver
+
+
+@asynccontextmanager
+async def driving(home: Home, thread: Thread, listener: Listener | None) -> AsyncIterator["Driver"]:
+    async with checkpoints(home) as saver:
+        driver = Driver(build_graph(saver), thread, listener)
+        try:
+            yield driver
+        finally:
+            await blocking(release, home, thread.id)
+            if path := thread.opening.save:
+                await blocking(save_run, Path(path), (await driver.state()).values.get("messages", []))
+
+
+@dataclass(frozen=True)
+class Driver:
+    graph: Graph
+    thread: Thread
+    listener: Listener | None
+
+    @property
+    def _config(self) -> RunnableConfig:
+        return {"configurable": {"thread_id": self.thread.id}}
+
+    async def state(self) -> StateSnapshot:
+        return await self.graph.aget_state(self._config)
+
+    async def go_on(self) -> None:
+        """From wherever the thread stopped to its next pause or its end."""
+        state = await self.state()
+        if failed_export := _pending(state, "reason"):
+            await self._run(Command(resume={failed_export.id: True}))
+        elif state.next or state.tasks:
+            await self._run(None)
+        else:
+            await self._run(self.thread.opening.request.given())
+
+    async def answer(self, value: dict[str, str], context: Context) -> None:
+        # Resuming a thread that is not paused looks like success, so look first.
+        if _pending(await self.state(), "digest") is None:
+            await self.go_on()
+        gate = _pending(await self.state(), "digest")
+        if gate is None or gate.value["digest"] != value["digest"]:
+            raise Refused(
+                f"Thread {self.thread.id} is not waiting on that candidate; see `fixgate show {self.thread.id}`."
+            )
+        await self._run(Command(resume={gate.id: value}), context)
+        if (again := _pending(await self.state(), "digest")) and again.value["refusal"]:
+            raise Refused(again.value["refusal"])
+
+    async def _run(self, start: Any, context: Context | None = None) -> None:
+        # Only "sync" has each checkpoint on disk before the next step begins.
+        events = self.graph.astream(
+            start, self._config, context=context or Context(), stream_mode="custom", durability="sync"
+        )
+        async for event in events:
+            if self.listener:
+                self.listener(event)
+
+
+def _pending(state: StateSnapshot, key: str) -> Interrupt[Any] | None:
+    return next((pause for pause in state.interrupts if key in pause.value), None)

@@ -1,0 +1,76 @@
+"""Where a thread stands, read from the ledger alone."""
+
+from typing import Any
+
+from fixgate.core.errors import Reason
+from fixgate.core.record import Record
+from fixgate.core.results import Listed
+from fixgate.core.review import Attempt, Decision, Diagnosis, Flag, Submission, Usage, Verdict
+from fixgate.core.task import Suspect, Task
+from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, OPENING, REVIEW, TASK, Thread
+
+
+class Summary(Record):
+    """What every command prints with `--json`."""
+
+    thread_id: str | None = None
+    status: str
+    reason: Reason | None = None
+    message: str = ""
+    detail: str = ""
+    source: str | None = None
+    started: str | None = None
+    sandbox: str | None = None
+    replayed: bool = False
+    targets: list[str] = []
+    listed: list[Listed] = []
+    suspects: list[Suspect] = []
+    diagnosis: Diagnosis | None = None
+    submission: Submission | None = None
+    digest: str | None = None
+    diff: str | None = None
+    verification: Verdict | None = None
+    flags: list[Flag] = []
+    attempts: list[Attempt] = []
+    decisions: list[Decision] = []
+    usage: Usage = Usage()
+    destinations: list[str] = []
+    """What an approval exports."""
+    exports: dict[str, str] = {}
+
+
+def summarize(thread: Thread) -> Summary:
+    fields: dict[str, Any] = thread.standing.model_dump()
+    if opening := thread.get(OPENING):
+        request = opening.request
+        fields |= {
+            "source": request.repo or f"sample {request.sample}",
+            "started": opening.at,
+            "sandbox": request.sandbox,
+        }
+        fields |= {"replayed": opening.replay is not None, "destinations": ["receipt", "patch", *request.export]}
+    if task := thread.get(TASK):
+        fields |= task_fields(task)
+    attempts = thread.all(ATTEMPT)
+    if review := thread.last(REVIEW):
+        fields |= candidate_fields(review.digest, review.diff, review.verdict)
+        fields |= {"diagnosis": review.diagnosis, "submission": review.submission}
+    elif attempts:
+        fields["verification"] = attempts[-1].verdict
+    if exported := thread.last(EXPORTED):
+        fields["exports"] = exported.exports
+    return Summary(
+        thread_id=thread.id, attempts=attempts, decisions=thread.all(DECISION), usage=thread.usage(), **fields
+    )
+
+
+def task_fields(task: Task) -> dict[str, Any]:
+    return {
+        "targets": [target.id for target in task.policy.targets],
+        "suspects": task.suspects,
+        "listed": task.policy.listed,
+    }
+
+
+def candidate_fields(digest: str, diff: str, verdict: Verdict) -> dict[str, Any]:
+    return {"digest": digest, "diff": diff, "verification": verdict, "flags": verdict.flags, "listed": verdict.listed}

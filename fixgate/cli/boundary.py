@@ -1,0 +1,41 @@
+"""The one place where a failure becomes a sentence and an exit code."""
+
+from collections.abc import Callable
+
+from fixgate.api.summary import Summary, summarize
+from fixgate.cli.terminal import Terminal
+from fixgate.core.activity import listening
+from fixgate.core.errors import FixgateError, NeedsHuman, Unavailable
+from fixgate.store.home import Home
+
+INTERRUPTED = 130
+
+
+def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
+    terminal = Terminal(as_json)
+    try:
+        with listening(terminal.event):
+            return command(terminal)
+    except FixgateError as error:
+        return report(terminal, error)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = f" at {error.filename}" if error.filename else ""
+        return report(
+            terminal, Unavailable(f"The system refused{where} ({error.strerror or error}); mend that, then resume.")
+        )
+    except KeyboardInterrupt:
+        report(
+            terminal,
+            FixgateError("Interrupted; `fixgate list` shows the thread, and `fixgate resume` goes on with it."),
+        )
+        return INTERRUPTED
+
+
+def report(terminal: Terminal, error: FixgateError) -> int:
+    summary = summarize(Home().thread(error.thread_id)) if error.thread_id else Summary(status="error")
+    if isinstance(error, NeedsHuman):
+        summary = summary.model_copy(update={"status": "needs_human", "reason": error.reason})
+    terminal.failure(summary.model_copy(update={"message": str(error), "detail": error.detail}))
+    return error.exit_code

@@ -1,0 +1,59 @@
+"""Commands that start a thread."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fixgate.cli.options import make_request, project_options, run_options, sandbox_option, terminal_command
+
+if TYPE_CHECKING:
+    from fixgate.cli.terminal import Terminal
+
+
+@click.command()
+@click.argument("path", default=".")
+@project_options
+@run_options
+@click.option("--export", type=click.Choice(["apply"]), multiple=True, help="Also write the approved fix into PATH.")
+@terminal_command
+def fix(terminal: "Terminal", path: str, thread: str | None, save: Path | None, yes: bool, **options: Any) -> int:
+    """Fix the failing tests of the project at PATH."""
+    from fixgate.cli.session import Session
+
+    session = Session(terminal)
+    return session.conclude(session.start(make_request(repo=path, **options), thread, save), yes)
+
+
+@click.command()
+@click.argument("sample", required=False)
+@click.option("--live", is_flag=True, help="Call the configured model instead of replaying.")
+@click.option("--list", "listing", is_flag=True, help="Show the samples.")
+@sandbox_option
+@run_options
+@terminal_command
+def demo(
+    terminal: "Terminal",
+    sample: str | None,
+    listing: bool,
+    thread: str | None,
+    save: Path | None,
+    yes: bool,
+    **options: Any,
+) -> int:
+    """Run the whole flow on a sample, with replayed model replies."""
+    from fixgate.cli.session import Session
+    from fixgate.core.samples import DEFAULT_SAMPLE, samples
+
+    if listing:
+        rows = [{"name": name, "description": found.description} for name, found in samples().items()]
+        terminal.table({"samples": rows}, [list(row.values()) for row in rows])
+        return 0
+    session = Session(terminal)
+    request = make_request(sample=sample or DEFAULT_SAMPLE, **options)
+    # Only our own sample with our own replies is safe to run outside a sandbox unasked.
+    fall_back = not (request.live or request.replay or options["sandbox"])
+    return session.conclude(session.start(request, thread, save, fall_back), yes)
+
+
+COMMANDS = (fix, demo)

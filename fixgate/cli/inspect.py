@@ -1,0 +1,63 @@
+"""Commands that change nothing."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from fixgate.cli.options import terminal_command
+
+if TYPE_CHECKING:
+    from fixgate.cli.terminal import Terminal
+
+_LISTED = {"thread_id", "status", "reason", "message", "source", "started", "targets", "digest", "usage", "exports"}
+
+
+@click.command()
+@click.argument("thread")
+@terminal_command
+def show(terminal: "Terminal", thread: str) -> int:
+    """Show a thread's review, and where it stands."""
+    from fixgate.api.threads import Threads
+
+    summary = Threads().show(thread)
+    terminal.review(summary)
+    return terminal.outcome(summary)
+
+
+@click.command("list")
+@terminal_command
+def list_threads(terminal: "Terminal") -> int:
+    """List all threads, newest first."""
+    from fixgate.api.threads import Threads
+
+    found = Threads().all()
+    rows = [
+        [
+            each.thread_id or "",
+            each.reason or each.status,
+            (each.digest or "-")[:12],
+            each.started or "",
+            each.source or "",
+        ]
+        for each in found
+    ]
+    table = [["THREAD", "STATUS", "DIGEST", "STARTED", "SOURCE"], *rows] if rows else [["There are no threads yet."]]
+    terminal.table({"threads": [each.model_dump(mode="json", include=_LISTED) for each in found]}, table)
+    return 0
+
+
+@click.command()
+@terminal_command
+def doctor(terminal: "Terminal") -> int:
+    """Check git, the settings, the model's key, the engine and the sandbox."""
+    from fixgate.api.doctor import examine
+
+    checks = examine()
+    code = max(check.exit_code for check in checks)
+    message = next((check.message for check in reversed(checks) if not check.ok), "Everything is in order.")
+    data = {"ok": not code, "message": message, "checks": [check.model_dump(exclude={"exit_code"}) for check in checks]}
+    terminal.table(data, [["ok" if check.ok else "FAILED", check.name, check.message] for check in checks])
+    return code
+
+
+COMMANDS = (show, list_threads, doctor)

@@ -1,0 +1,38 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is quick."""
+
+import signal
+import sys
+
+import click
+
+from fixgate import __version__
+from fixgate.cli import answer, fix, inspect
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="fixgate")
+def cli() -> None:
+    """Turn a failing test into a fix that was verified independently and approved by you."""
+
+
+for command in (*fix.COMMANDS, *answer.COMMANDS, *inspect.COMMANDS):
+    cli.add_command(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        sys.exit(cli.main(prog_name="fixgate", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        from fixgate.cli.boundary import report
+        from fixgate.cli.terminal import Terminal
+        from fixgate.core.errors import UsageError
+
+        path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "fixgate"
+        message = f"{error.format_message().rstrip('.')}; see `{path} --help`."
+        sys.exit(report(Terminal("--json" in sys.argv), UsageError(message)))
+    except click.Abort:
+        sys.exit(130)

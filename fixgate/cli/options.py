@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from fixgate.core.request import Request
+
+Command = Callable[..., Any]
+
+
+def _group(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def terminal_command(command: Callable[..., int]) -> Command:
+    """Adds `--json` and the error boundary. The command is given the terminal, and returns the exit code."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object; progress goes to standard error.")
+    @functools.wraps(command)
+    def run(as_json: bool, **options: Any) -> int:
+        from fixgate.cli.boundary import guarded
+
+        return guarded(as_json, lambda terminal: command(terminal, **options))
+
+    return run
+
+
+sandbox_option = click.option(
+    "--sandbox", type=click.Choice(["docker", "local"]), help="Where the tests run. `local` is not isolated."
+)
+project_options = _group(
+    click.option("--test", metavar="COMMAND", help="The command that runs the tests. Detected if left out."),
+    click.option("--only", metavar="TEST_ID", multiple=True, help="Target this failing test, not all. Repeatable."),
+    click.option("--with", "packages", metavar="PACKAGE", multiple=True, help="A further test dependency. Repeatable."),
+    click.option("--allow", metavar="GLOB", multiple=True, help="Narrow the edit scope, or open a protected file."),
+    click.option("--existing-files-only", is_flag=True, help="Refuse a fix that adds or deletes a file."),
+    click.option("--hidden", metavar="FOLDER", help="Checks laid over the project in the verifier only."),
+    click.option("--task", metavar="TEXT", help="What is wrong. By default, the project's TASK.md."),
+    click.option("--task-file", metavar="FILE", type=Path, help="Read the task from a file."),
+    click.option(
+        "--timeout", "command_seconds", metavar="SECONDS", type=click.IntRange(1), help="For one command (120)."
+    ),
+    sandbox_option,
+)
+run_options = _group(
+    click.option("--model", metavar="NAME", help="The model. By default FIXGATE_MODEL, or gpt-5-mini."),
+    click.option("--replay", metavar="FILE", help="Take the model's replies from a saved run."),
+    click.option("--save", metavar="FILE", type=Path, help="Write every message of the run."),
+    click.option("--max-attempts", metavar="N", type=click.IntRange(1), help="Candidates that may fail (5)."),
+    click.option("--max-steps", metavar="N", type=click.IntRange(1), help="Model calls in all (40 an attempt)."),
+    click.option("--max-cost", metavar="USD", type=float, help="Make no call once this much is spent."),
+    click.option(
+        "--allow-command", "allow_commands", metavar="WORDS", multiple=True, help="Let the model run this too."
+    ),
+    click.option("--thread", metavar="ID", help="The new thread's id."),
+    click.option("--yes", is_flag=True, help="Approve a verified fix that has no flags, without asking."),
+)
+
+
+def make_request(task_file: Path | None = None, **options: Any) -> "Request":
+    from fixgate.core.errors import UsageError
+    from fixgate.core.files import read_input_text
+    from fixgate.core.request import parse_request
+
+    if task_file:
+        if options.get("task"):
+            raise UsageError("Both `--task` and `--task-file` were given; keep one.")
+        options["task"] = read_input_text(task_file, "task file")
+    return parse_request(options)

@@ -1,0 +1,154 @@
+"""What the terminal shows, as styled lines."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fixgate.api.summary import Summary
+from fixgate.core.activity import Event
+from fixgate.core.results import Listed
+from fixgate.core.review import Usage, Verdict
+from fixgate.core.text import count, some
+
+RESULT_LINES = 8
+_EXCUSES = {
+    "not_selected": "fail, and are not targets",
+    "flaky": "flaky",
+    "changing_id": "ids that change from run to run, judged by their number",
+    "sandbox": "fail because of the sandbox",
+    "missing_dependency": "lack a dependency",
+    "not_reached": "fail, and never ran on the baseline",
+}
+
+
+class Line(NamedTuple):
+    text: str = ""
+    style: str = ""
+
+
+def _indented(text: str, style: str = "", margin: str = "  ") -> Iterator[Line]:
+    """With a margin on every line, quoted text cannot pass for a heading of ours."""
+    return (Line(margin + row, style) for row in text.split("\n"))
+
+
+def _heading(title: str) -> Iterator[Line]:
+    yield from (Line(), Line(title, "bold"))
+
+
+def event(event: Event) -> Iterator[Line]:
+    text = str(event["text"])
+    match event["kind"]:
+        case "step":
+            yield from _indented(text, "bold blue", "* ")
+        case "notice":
+            yield from _indented(text, "yellow", "! ")
+        case "model":
+            yield from _indented(text, "italic", "  | ")
+        case "call":
+            args = json.dumps(event["args"], ensure_ascii=False)
+            yield from _indented(f"{text} {args[:300]}{'...' if args[300:] else ''}", "cyan", "  > ")
+        case "result":
+            rows = [row[:200] for row in text.split("\n")]
+            more = [f"({count(len(rows) - RESULT_LINES, 'more line')})"] if rows[RESULT_LINES:] else []
+            yield from _indented("\n".join(rows[:RESULT_LINES] + more), "dim" if event["ok"] else "red", "    ")
+        case _:
+            yield from _indented(text, "dim", "    ")
+
+
+def review(summary: Summary) -> Iterator[Line]:
+    if summary.flags:
+        yield from _heading("Flags")
+        for flag in summary.flags:
+            place = "".join([flag.path or "", f":{flag.line}" if flag.line else "", ": " if flag.path else ""])
+            yield from _indented(place + flag.message, "bold yellow", "  ! ")
+    yield from attempts(summary)
+    if summary.diagnosis:
+        yield from _heading("Cause, in the model's words")
+        yield from _indented(summary.diagnosis.cause)
+    if summary.submission:
+        yield from _heading("Fix, in the model's words")
+        yield from _indented(summary.submission.summary)
+    if summary.diff is not None and summary.verification:
+        yield Line()
+        yield from diff(summary.diff)
+        yield from _verification(summary.verification)
+        yield from _heading(f"Digest {summary.digest}")
+        if summary.status == "awaiting_approval":
+            apply = f", and changes the files in {summary.source}" if "apply" in summary.destinations else ""
+            yield Line(f"Approval exports a receipt and a patch{apply}.")
+    elif summary.targets:
+        yield from _heading("Targets")
+        yield from _indented("\n".join(summary.targets))
+        yield from _listed(summary.listed)
+
+
+def attempts(summary: Summary) -> Iterator[Line]:
+    for number, attempt in enumerate(summary.attempts, 1):
+        yield from _heading(f"Attempt {number}, rejected")
+        yield from _indented(attempt.summary)
+        for problem in attempt.verdict.problems:
+            yield from _indented(problem.message, "red")
+
+
+def diff(text: str) -> Iterator[Line]:
+    in_header = False
+    for row in text.removesuffix("\n").split("\n") if text else ():
+        in_header = row.startswith("diff --git") or (in_header and not row.startswith("@@"))
+        yield Line(row, "bold" if in_header else {"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
+
+
+def _verification(verdict: Verdict) -> Iterator[Line]:
+    yield from _heading("Checked" if verdict.passed else "Rejected")
+    for line in verdict.checked:
+        yield from _indented(line, "green")
+    for problem in verdict.problems:
+        yield from _indented(problem.message, "red")
+        yield from _indented(problem.detail, "dim", "    ") if problem.detail else ()
+    yield from _listed(verdict.listed)
+    if verdict.passed:
+        yield from (Line(), Line(f"Not checked: {'; '.join(verdict.not_checked)}.", "yellow"))
+
+
+def _listed(listed: list[Listed]) -> Iterator[Line]:
+    if listed:
+        yield from _heading("Not counted")
+    for why, words in _EXCUSES.items():
+        if ids := [entry.id for entry in listed if entry.why == why]:
+            yield from _indented(f"{len(ids)} {words}: {some(ids, 10)}")
+
+
+def outcome(summary: Summary) -> Iterator[Line]:
+    thread = summary.thread_id
+    yield Line()
+    yield from _indented(summary.detail, "dim") if summary.detail else ()
+    good = summary.status not in ("needs_human", "error", "rejected")
+    yield Line(
+        " ".join(summary.message.split("\n")) or f"Thread {thread} has not finished.", "bold" if good else "bold red"
+    )
+    for name, place in summary.exports.items():
+        yield Line(f"  {name}: {place}")
+    if summary.status == "awaiting_approval":
+        yield Line(f"  fixgate approve {thread} --digest {(summary.digest or '')[:12]}")
+        yield Line(f"  fixgate deny {thread}")
+        yield Line(f'  fixgate revise {thread} "what should change"')
+    elif summary.status in ("error", "running") or summary.reason == "export_failed":
+        yield Line(f"  fixgate resume {thread}")
+    if thread:
+        yield Line(f"Thread {thread}: {_usage(summary.usage, summary.replayed)}", "dim")
+
+
+def failure(summary: Summary) -> Iterator[Line]:
+    yield from _indented(summary.detail, "dim") if summary.detail else ()
+    yield Line(f"fixgate: {' '.join(summary.message.splitlines())}", "bold red")
+    if summary.thread_id and summary.status == "error":
+        yield Line(f"  fixgate resume {summary.thread_id}")
+    if summary.usage.calls and summary.status == "error":
+        yield Line(f"Thread {summary.thread_id}: {_usage(summary.usage, summary.replayed)}", "dim")
+
+
+def _usage(usage: Usage, replayed: bool) -> str:
+    if not usage.calls:
+        return "0 model calls, 0 tokens, no cost."
+    cost = "cost unknown" if usage.cost_usd is None else f"cost ${usage.cost_usd:.4f}"
+    calls = count(usage.calls, "replayed model call" if replayed else "model call")
+    return f"{calls}, {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens, {cost}."

@@ -1,0 +1,60 @@
+"""Taking a thread to its gate and through it, at a terminal."""
+
+import asyncio
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from fixgate.api.summary import Summary
+from fixgate.api.threads import Threads
+from fixgate.cli.terminal import Terminal
+from fixgate.core.activity import emit
+from fixgate.core.errors import NoBaseImage, NoEngine
+from fixgate.core.request import Request
+
+T = TypeVar("T")
+_DECISIONS: tuple[Literal["approve", "deny", "revise"], ...] = ("approve", "deny", "revise")
+
+
+class Session:
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+        self.threads = Threads(listener=terminal.event)
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run(work)
+
+    def start(self, request: Request, thread: str | None, save: Path | None, fall_back: bool = False) -> Summary:
+        thread = self.threads.new_id() if thread is None else thread
+        try:
+            return self.run(self.threads.start(request, thread, save))
+        except (NoEngine, NoBaseImage) as error:
+            if not fall_back:
+                raise
+            cause = "No Docker engine answers" if isinstance(error, NoEngine) else str(error).partition(";")[0]
+            emit("notice", f"{cause}, so the demo goes on with the local backend.")
+        self.run(self.threads.delete(thread))
+        return self.start(request.model_copy(update={"sandbox": "local"}), thread, save)
+
+    def conclude(self, summary: Summary, yes: bool = False) -> int:
+        while summary.status == "awaiting_approval":
+            self.terminal.review(summary)
+            if (answered := self._answer(summary, yes)) is None:
+                return self.terminal.outcome(summary)
+            summary = answered
+        if summary.status == "needs_human":
+            self.terminal.attempts(summary)
+        return self.terminal.outcome(summary)
+
+    def _answer(self, summary: Summary, yes: bool) -> Summary | None:
+        thread = summary.thread_id or ""
+        if yes and not summary.flags:
+            return self.run(self.threads.answer(thread, "approve", summary.digest, automatic=True))
+        if yes:
+            emit("notice", "`--yes` does not approve a candidate that has flags.")
+        while reply := self.terminal.ask("approve, deny or revise? (Enter leaves it waiting) ").lower():
+            decision = next((word for word in _DECISIONS if reply in (word, word[0])), None)
+            feedback = self.terminal.ask("What should change? ") if decision == "revise" else ""
+            if decision and (feedback or decision != "revise"):
+                return self.run(self.threads.answer(thread, decision, summary.digest, feedback))
+        return None

@@ -1,0 +1,79 @@
+"""Writing to the terminal, or to a log, or as JSON."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from rich.console import Console
+from rich.text import Text
+
+from fixgate.api.summary import Summary
+from fixgate.cli import render
+from fixgate.cli.render import Line
+from fixgate.core.activity import Event
+from fixgate.core.text import visible
+
+_EXIT_CODES = {"needs_human": 1, "rejected": 1, "error": 3}
+
+
+class Terminal:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self._out = Console(soft_wrap=True, highlight=False)
+        self._err = Console(soft_wrap=True, highlight=False, stderr=True)
+
+    def event(self, event: Event) -> None:
+        self._print(self._err, render.event(event))
+
+    def review(self, summary: Summary) -> None:
+        self._show(render.review(summary))
+
+    def attempts(self, summary: Summary) -> None:
+        self._show(render.attempts(summary))
+
+    def outcome(self, summary: Summary) -> int:
+        self._show(render.outcome(summary))
+        self._json(summary.model_dump(mode="json"))
+        return _EXIT_CODES.get(summary.status, 0)
+
+    def failure(self, summary: Summary) -> None:
+        self._print(self._err, render.failure(summary))
+        self._json(summary.model_dump(mode="json"))
+
+    def table(self, data: Mapping[str, object], rows: Sequence[Sequence[str]]) -> None:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        self._show(Line("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows)
+        self._json(data)
+
+    def ask(self, prompt: str) -> str:
+        """Empty where there is nobody to ask. No answer is never a yes."""
+        if self.as_json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            return ""
+        with suppress(ImportError, OSError):
+            import termios
+
+            # What was typed before the review was on the screen is no answer to it.
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        try:
+            return input(prompt).strip()
+        except EOFError:
+            print()
+            return ""
+
+    def _show(self, lines: Iterable[Line]) -> None:
+        if not self.as_json:
+            self._print(self._out, lines)
+
+    def _json(self, data: Mapping[str, object]) -> None:
+        if self.as_json:
+            print(json.dumps(data, indent=2), flush=True)
+
+    def _print(self, console: Console, lines: Iterable[Line]) -> None:
+        """Everything passes through here, so nothing from a repository or a model is ever markup or an escape."""
+        for line in lines:
+            console.print(
+                Text(
+                    visible(line.text).encode(console.encoding, "backslashreplace").decode(console.encoding), line.style
+                )
+            )

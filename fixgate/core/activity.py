@@ -1,0 +1,66 @@
+"""Progress and cancellation for blocking work, without a parameter for each in every function."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, Literal, ParamSpec, TypeVar
+
+Event = dict[str, Any]
+Listener = Callable[[Event], None]
+Kind = Literal["step", "log", "notice", "model", "call", "result"]
+P = ParamSpec("P")
+A = TypeVar("A")
+B = TypeVar("B")
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
+
+
+class Cancelled(BaseException):
+    """The work is no longer wanted. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+
+def emit(kind: Kind, text: str, **fields: object) -> None:
+    if listener := _listener.get():
+        listener({"kind": kind, "text": text, **fields})
+
+
+def check_cancelled() -> None:
+    if any(stop.is_set() for stop in _stops.get()):
+        raise Cancelled
+
+
+@contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def cancellable() -> Iterator[None]:
+    """Threads that were handed this context are told to stop when the block is left."""
+    stop = threading.Event()
+    token = _stops.set((*_stops.get(), stop))
+    try:
+        yield
+    finally:
+        stop.set()
+        _stops.reset(token)
+
+
+async def blocking(work: Callable[P, A], *args: P.args, **kwargs: P.kwargs) -> A:
+    """Run off the event loop. If the caller is cancelled the work is told, and stops its command."""
+    with cancellable():
+        return await asyncio.to_thread(work, *args, **kwargs)
+
+
+def together(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
+    with ThreadPoolExecutor(1) as pool, cancellable():
+        other = pool.submit(copy_context().run, second)
+        return first(), other.result()

@@ -1,0 +1,72 @@
+"""Failures that a user or a model can mend. Anything else is a bug, and shows a traceback."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+
+Reason = Literal[
+    "not_reproduced",
+    "flaky",
+    "broken_environment",
+    "attempts_exhausted",
+    "budget_exhausted",
+    "gave_up",
+    "export_failed",
+]
+
+
+class FixgateError(Exception):
+    """One sentence that names the cause and the next step. `detail` is supporting output, if there is any."""
+
+    exit_code = 1
+    thread_id: str | None = None
+
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+class Refused(FixgateError):
+    """A change, a tool call or an answer that the rules do not allow."""
+
+
+class NeedsHuman(FixgateError):
+    """The thread cannot go on by itself."""
+
+    def __init__(self, reason: Reason, message: str, detail: str = "") -> None:
+        super().__init__(message, detail)
+        self.reason: Reason = reason
+
+
+class UsageError(FixgateError):
+    """A wrong argument or setting."""
+
+    exit_code = 2
+
+
+class Unavailable(FixgateError):
+    """The engine, the model or the store failed. The thread can be resumed."""
+
+    exit_code = 3
+
+
+class NoEngine(Unavailable):
+    """No Docker engine answers."""
+
+
+class NoBaseImage(Unavailable):
+    """The engine answers, but neither has nor can pull the base image."""
+
+
+class SandboxLost(Unavailable):
+    """A sandbox ended while it was in use."""
+
+
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """The field and the complaint, without the value: a setting may be a secret."""
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return field, "it is not a known key"
+    complaint = problem["msg"].removeprefix("Value error, ")
+    return field, complaint[0].lower() + complaint[1:]

@@ -1,0 +1,125 @@
+"""What a caller asks for, and the part of it that a repository may set for itself."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+
+from fixgate.core.errors import UsageError, first_problem
+from fixgate.core.record import Record
+
+Backend = Literal["docker", "local"]
+Destination = Literal["apply"]
+
+
+def _words(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("it must not be empty or hold a NUL")
+    return text
+
+
+def _package(text: str) -> str:
+    if text.lstrip().startswith("-") or "\n" in text:
+        raise ValueError("it must name one package, not an installer's option")
+    return text.strip()
+
+
+def _inside(path: str) -> str:
+    if path.startswith(("/", "~")) or ".." in path.split("/"):
+        raise ValueError("it must be a path inside the project")
+    return path.removeprefix("./")
+
+
+Words = Annotated[str, AfterValidator(_words)]
+ProjectPath = Annotated[Words, AfterValidator(_inside)]
+
+
+class ProjectSettings(Record):
+    """Tests, dependencies, scope and time limits.
+
+    A `fixgate.toml` or a receipt comes from someone else, so this is all that either can set. Approval, export,
+    spending, the model, the backend, the network and host paths have no field here.
+    """
+
+    model_config = ConfigDict(validate_by_name=True)
+
+    test: Words | None = None
+    """The shell command that runs the tests. Detected if left out."""
+    only: list[Words] = []
+    """The failing tests to fix. By default, all that fail steadily."""
+    packages: list[Annotated[Words, AfterValidator(_package)]] = Field(default=[], alias="with")
+    """Test dependencies that the project does not declare."""
+    allow: list[ProjectPath] = []
+    """Globs that narrow the edit scope, or protected files to open."""
+    protect: list[ProjectPath] = []
+    """Globs to protect, beside the built-in ones."""
+    existing_files_only: bool = False
+    """Refuse added and deleted files."""
+    checks: list[Words] = []
+    """Visible tests that must each pass exactly once."""
+    hidden_checks: list[Words] = []
+    """Hidden tests that must each pass exactly once."""
+    command_seconds: PositiveInt | None = None
+    """How long one command may take, and how long a suite may stay silent."""
+    suite_seconds: PositiveInt | None = None
+    """How long the baseline suite may take."""
+
+
+class Request(ProjectSettings):
+    """The graph's input."""
+
+    repo: Words | None = None
+    """The project's folder."""
+    sample: Words | None = None
+    """A bundled sample, in place of `repo`. Its replies are replayed unless `live` is set."""
+    live: bool = False
+    """Call the configured model for a sample."""
+    task: str | None = None
+    """What is wrong, in the caller's words. By default, the project's TASK.md."""
+    hidden: Words | None = None
+    """A folder of checks, laid over the project in the verifier only."""
+    allow_commands: list[Words] = []
+    """Leading words of further commands that the model may run."""
+    model: Words | None = None
+    """The model's name."""
+    replay: Words | None = None
+    """A saved run to take the model's replies from."""
+    max_attempts: PositiveInt = 5
+    """How many candidates may fail verification."""
+    max_steps: PositiveInt | None = None
+    """How many model calls the thread may make. By default, 40 for each attempt."""
+    max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """No call is made once this many US dollars are spent."""
+    sandbox: Backend = "docker"
+    """`local` runs the project's code on this machine, with no isolation."""
+    export: list[Destination] = []
+    """Where an approved fix goes, beside the receipt and the patch."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.repo is None) == (self.sample is None):
+            raise ValueError("give either `repo` or `sample`")
+        return self
+
+    def given(self) -> dict[str, object]:
+        """The fields that differ from their defaults, as plain JSON."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def parse_request(values: Mapping[str, object]) -> Request:
+    try:
+        return Request.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        field, complaint = first_problem(error)
+        subject = f"The option `{field.partition('.')[0]}`" if field else "The request"
+        raise UsageError(f"{subject} is not valid: {complaint}.") from None
+
+
+def check_thread_id(thread: str) -> str:
+    """A thread's id names a folder in the outbox, so it must be one harmless path segment."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", thread):
+        raise UsageError(
+            f"{thread!r} cannot be a thread id; use up to 100 letters, digits, dots, dashes or underscores."
+        )
+    return thread

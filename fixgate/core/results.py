@@ -1,0 +1,120 @@
+"""What a test run reported, and what the baseline's runs require of a candidate."""
+
+import re
+from collections import Counter
+from typing import Literal, get_args
+
+from fixgate.core.record import Record
+
+Outcome = Literal["passed", "failed", "skipped"]
+Strength = Literal["structured", "tap", "exit_code"]
+Excuse = Literal["not_selected", "flaky", "changing_id", "sandbox", "missing_dependency", "not_reached"]
+
+WHOLE_SUITE = "(the whole suite)"
+
+
+class Case(Record):
+    """One reported test."""
+
+    id: str
+    """The runner's own name for it."""
+    group: str = ""
+    """Its file or package."""
+    outcome: Outcome
+    kind: Literal["test", "doctest", "load", "crash", "hang"] = "test"
+    """`load` stands for all the tests of a group that could not be compiled or imported."""
+    message: str = ""
+
+    @property
+    def key(self) -> str:
+        """The id, made unique across groups."""
+        return self.id if self.id.startswith(self.group) else f"{self.group}::{self.id}"
+
+    @property
+    def stands_for_group(self) -> bool:
+        return self.kind == "load" or self.id in (WHOLE_SUITE, self.group)
+
+    def named(self, name: str) -> bool:
+        """Whether `name` is this very test: its id, its key, or its title without the suites around it."""
+        spellings = (self.id, self.key, self.id.replace(" > ", " "), f"{self.group} > {self.id}")
+        return name in spellings or self.id.endswith((f" > {name}", f"::{name}"))
+
+    def within(self, name: str) -> bool:
+        """Whether `name` is this test or something that holds it: a function, class, suite, file or folder."""
+        if name in (WHOLE_SUITE, self.group) or self.named(name):
+            return True
+        holder = re.compile(re.escape(name.rstrip("/")) + r"(::|\[|/| > )")
+        return any(holder.match(spelling) for spelling in (self.id, self.key, self.id.partition("::")[2]))
+
+
+class Report(Record):
+    """One run of a suite, or of a part of it."""
+
+    cases: list[Case] = []
+    complete: bool = True
+    """Whether the runner reached its end."""
+    started: bool = True
+    """False where the runner is missing or refused its settings."""
+    strength: Strength = "structured"
+    exit_code: int = 0
+    timed_out: bool = False
+    seconds: float = 0
+    output: str = ""
+    touched: list[str] = []
+    """Captured files that were changed or deleted in the sandbox."""
+
+    def having(self, outcome: Outcome) -> list[Case]:
+        return [case for case in self.cases if case.outcome == outcome]
+
+
+class Tally(Record):
+    """How often one key was reported with each outcome."""
+
+    id: str = ""
+    group: str = ""
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+def tally(report: Report) -> dict[str, Tally]:
+    counts = Counter((case.key, case.outcome) for case in report.cases)
+    return {
+        key: Tally(id=case.id, group=case.group, **{outcome: counts[key, outcome] for outcome in get_args(Outcome)})
+        for key, case in {case.key: case for case in report.cases}.items()
+    }
+
+
+class Target(Record):
+    id: str
+    key: str
+    group: str = ""
+    open: bool = False
+    """Its tests could not be listed on the baseline, so it stands for all that turn out to be within `key`."""
+
+
+class Listed(Record):
+    """A test that the review names and the verdict does not count."""
+
+    id: str
+    """Its key."""
+    why: Excuse
+
+
+class Policy(Record):
+    """What a run of the candidate is judged against."""
+
+    targets: list[Target]
+    chosen: bool = False
+    """Whether the user named the targets."""
+    baseline: dict[str, Tally] = {}
+    listed: list[Listed] = []
+    unreached: list[str] = []
+    """Groups whose tests did not all run on the baseline."""
+    avoid: list[Case] = []
+    """Tests that are no targets and that end the run, so they are left out of it."""
+    checks: list[str] = []
+    touched: list[str] = []
+    strength: Strength = "structured"
+    complete: bool = True
+    seconds: float = 0

@@ -1,0 +1,114 @@
+"""What is recorded about a candidate: its verdict, its review and the answer to it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from fixgate.core.record import Record, now
+from fixgate.core.results import Listed, Strength
+
+
+class Problem(Record):
+    """One reason to reject a candidate."""
+
+    kind: str
+    message: str
+    detail: str = ""
+    hidden: bool = False
+    """It concerns a hidden check, so the model must not read it."""
+
+
+class Flag(Record):
+    """Something suspect that a person should look at."""
+
+    kind: str
+    path: str | None = None
+    line: int | None = None
+    message: str
+
+
+class Verdict(Record):
+    passed: bool
+    problems: list[Problem] = []
+    flags: list[Flag] = []
+    fixed: list[str] = []
+    """Tests that went from red to green."""
+    held: int = 0
+    """How many tests passed both before and after."""
+    hidden_passed: int | None = None
+    listed: list[Listed] = []
+    strength: Strength = "structured"
+    checked: list[str] = []
+    not_checked: list[str] = []
+    image: str = ""
+    would_pass_with: list[str] = []
+    """The `--only` that would accept a candidate which fixes some targets and breaks nothing."""
+
+
+class Bound(Record):
+    """A record that holds for one thread, one task and one candidate, and for nothing else."""
+
+    thread: str
+    task: str
+    digest: str
+    at: str = Field(default_factory=now)
+
+
+class Judgement(Bound):
+    verdict: Verdict
+
+
+class Diagnosis(Record):
+    cause: str
+    files: list[str] = []
+    lines: str | None = None
+
+
+class Submission(Record):
+    summary: str = ""
+    strategy: str | None = None
+    confidence: str | None = None
+
+
+class Change(Record):
+    """A file's content after the fix."""
+
+    mode: Literal["100644", "100755", "120000"]
+    sha: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class Review(Bound):
+    """What was put before the person."""
+
+    id: str
+    changes: dict[str, Change | None]
+    diff: str
+    verdict: Verdict
+    diagnosis: Diagnosis | None = None
+    submission: Submission = Submission()
+
+
+class Decision(Bound):
+    decision: Literal["approve", "deny", "revise"]
+    feedback: str = ""
+    by: str
+    automatic: bool = False
+    """Given by `--yes`, not by a person who saw the review."""
+
+
+class Attempt(Record):
+    """A candidate that failed verification."""
+
+    digest: str
+    summary: str
+    diff: str
+    verdict: Verdict
+
+
+class Usage(Record):
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """None where a price is unknown."""

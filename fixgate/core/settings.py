@@ -1,0 +1,76 @@
+"""Settings from the environment. No `.env` file is read: the current folder is somebody's repository."""
+
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from platformdirs import user_state_path
+from pydantic import AfterValidator, Field, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from fixgate.core.errors import UsageError, first_problem
+from fixgate.core.task import Limits
+
+
+def _http(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must be an http or https address")
+    return url
+
+
+def _key(key: SecretStr) -> SecretStr:
+    value = key.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("it holds characters that no key has")
+    return SecretStr(value)
+
+
+Url = Annotated[str, AfterValidator(_http)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FIXGATE_", env_ignore_empty=True, extra="ignore", frozen=True)
+
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = Field(
+        default_factory=lambda: user_state_path("fixgate")
+    )
+    model: str | None = None
+    model_seconds: PositiveInt = 600
+    base_image: str | None = None
+    build_network: str | None = None
+    install_seconds: PositiveInt = 1800
+    max_files: PositiveInt = 200_000
+    max_source_mb: PositiveInt = 2048
+
+    openai_api_key: Key | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: Url | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openrouter_api_key: Key | None = Field(default=None, validation_alias="OPENROUTER_API_KEY")
+    openrouter_model: str | None = Field(default=None, validation_alias="OPENROUTER_MODEL")
+    openrouter_base_url: Url = Field(default="https://openrouter.ai/api/v1", validation_alias="OPENROUTER_BASE_URL")
+
+
+class _LimitSettings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="FIXGATE_", env_ignore_empty=True, extra="ignore")
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise _bad_setting(error) from None
+
+
+def load_limits() -> dict[str, object]:
+    """The sandbox limits that the environment sets."""
+    try:
+        return _LimitSettings().model_dump(exclude_unset=True)
+    except ValidationError as error:
+        raise _bad_setting(error) from None
+
+
+def _bad_setting(error: ValidationError) -> UsageError:
+    field, complaint = first_problem(error)
+    name = field if field.isupper() else f"FIXGATE_{field.upper()}"
+    return UsageError(f"The setting {name} is not valid ({complaint}); correct or unset it.")

@@ -1,0 +1,117 @@
+"""The task: everything that is frozen before a model is called."""
+
+from functools import cached_property
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from fixgate.core.record import Record, canonical, sha256
+from fixgate.core.request import Backend, Destination, ProjectSettings
+from fixgate.core.results import Case, Policy
+
+
+class Limits(Record):
+    """The container's walls. Each field is also a setting: `FIXGATE_` and its name in capitals."""
+
+    network: str = "none"
+    user: str = Field(default="1000:1000", pattern=r"^\d+(:\d+)?$")
+    capabilities: str = Field(default="", pattern=r"^([A-Z_]+(,[A-Z_]+)*)?$")
+    read_only_root: bool = True
+    cpus: PositiveFloat = Field(default=1, allow_inf_nan=False)
+    memory_mb: int = Field(default=1024, ge=16)
+    disk_mb: PositiveInt = 1024
+    processes: int = Field(default=512, ge=16)
+    command_seconds: PositiveInt = 120
+    suite_seconds: PositiveInt = 1800
+
+
+class Source(Record):
+    path: str
+    baseline: str
+    """The digest of the captured files."""
+    prefix: str = ""
+    """The project's folder within its git repository, ending in a slash."""
+    commit: str | None = None
+    uncommitted: list[str] = []
+    """Paths whose captured bytes are not the commit's."""
+    tag: str | None = None
+    """The nearest tag, for projects that take their version from git."""
+    sample: str | None = None
+
+
+class Step(Record):
+    title: str
+    script: str
+
+
+class Recipe(Record):
+    """How to install a project's dependencies."""
+
+    base_image: str
+    steps: list[Step] = []
+    inputs: list[str] = []
+    """The files that declare the dependencies. A change in any other file builds nothing."""
+    files: dict[str, str] = {}
+    """Written to the scratch folder before the steps run."""
+    volatile_env: dict[str, str] = {}
+    """Needed by the steps, and of no effect on what they install."""
+
+
+class Plan(Record):
+    """How a project is installed and tested. Scripts and `env` values are expanded by a shell in the sandbox."""
+
+    toolchain: str
+    runner: str
+    command: str
+    recipe: Recipe
+    env: dict[str, str] = {}
+    setup: str = ""
+    """The offline step that installs or builds the project itself, in each sandbox."""
+    setup_ignores: list[str] = []
+    """Files whose edits take effect without running `setup` again."""
+    protected: list[str] = []
+    outputs: list[str] = []
+    """Build outputs and caches, which are never read back."""
+    commands: list[str] = []
+    notes: list[str] = []
+
+
+class Scope(Record):
+    protected: list[str] = []
+    """Patterns, as in a .gitignore file."""
+    protected_files: list[str] = []
+    allow: list[str] = []
+    opened: list[str] = []
+    existing_files_only: bool = False
+
+
+class Suspect(Record):
+    path: str
+    line: int
+    symbol: str | None = None
+
+
+class Hidden(Record):
+    digest: str
+    policy: Policy
+
+
+class Task(Record):
+    source: Source
+    text: str
+    settings: ProjectSettings
+    plan: Plan
+    backend: Backend
+    limits: Limits
+    scope: Scope
+    commands: list[str]
+    policy: Policy
+    failures: list[Case]
+    """The first targets, as the baseline reported them."""
+    suspects: list[Suspect] = []
+    hidden: Hidden | None = None
+    export: list[Destination] = []
+
+    @cached_property
+    def hash(self) -> str:
+        # Only what was stored counts, so a field added in a later release leaves old hashes as they are.
+        return sha256(canonical(self.model_dump(mode="json", exclude_unset=True, by_alias=True)))

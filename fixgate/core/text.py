@@ -1,0 +1,78 @@
+"""Bytes to text and back, and text that is safe to show."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_ANSI = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_NOT_PLAIN = re.compile(r"[^\n\t\x20-\x7e]")
+_UNSEEN = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
+
+
+@dataclass(frozen=True)
+class Text:
+    """A decoded file that remembers how to become the same bytes again."""
+
+    content: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, content: str) -> bytes:
+        return self.mark + content.encode(self.encoding)
+
+
+def decode(data: bytes) -> Text | None:
+    """None for binary data. Latin-1 stands in for every 8-bit encoding, as it keeps each byte."""
+    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+    try:
+        text = Text(data[len(mark) :].decode(encoding), encoding, mark)
+    except UnicodeDecodeError:
+        text = Text(data.decode("latin-1"), "latin-1")
+    return None if "\0" in text.content else text
+
+
+def lines(content: str) -> list[str]:
+    """Lines with their endings, counted as git and compilers do: `str.splitlines` also splits at form feeds."""
+    return _LINE.findall(content)
+
+
+def visible(text: str) -> str:
+    """Spell out control, bidirectional and zero-width characters, which could hide or reorder what is read."""
+
+    def spell(match: re.Match[str]) -> str:
+        unseen = unicodedata.category(match[0]) in _UNSEEN
+        return match[0].encode("unicode_escape").decode() if unseen else match[0]
+
+    return _NOT_PLAIN.sub(spell, text)
+
+
+def plain(output: str) -> str:
+    """A program's output without colours, and without lone surrogates, which JSON stores cannot hold."""
+    return _ANSI.sub("", output).encode(errors="replace").decode()
+
+
+def clip(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half} characters dropped ...]\n{text[-half:]}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

@@ -1,0 +1,1 @@
+"""What leaves Fixgate after an approval."""

@@ -1,0 +1,64 @@
+"""The only way out. Whoever reached this code, it believes the ledger alone."""
+
+from pathlib import Path
+
+from fixgate.core.activity import emit
+from fixgate.core.errors import NeedsHuman, Refused
+from fixgate.core.files import write_atomically, write_once
+from fixgate.core.review import Decision, Review
+from fixgate.export.apply import apply_fix
+from fixgate.export.receipt import make_receipt
+from fixgate.store.home import Home
+from fixgate.store.thread import EXPORTED, REVIEW, Exported, Thread
+from fixgate.verify.verifier import verify
+from fixgate.workspace.patch import make_patch
+from fixgate.workspace.tree import Workspace
+
+
+def export(home: Home, thread: Thread, candidate: Workspace) -> dict[str, str]:
+    # Two processes that resume one thread both arrive here. The second waits, and finds the first one's record.
+    with home.lock(f"export {thread.id}"):
+        review, approval = _authority(thread, candidate.digest)
+        if done := thread.get(EXPORTED, candidate.digest):
+            return done.exports
+        try:
+            exports = _write(home, thread, candidate, review, approval)
+        except OSError as error:
+            message = f"Cannot write {error.filename or 'the export'} ({error.strerror}); mend that and resume."
+            raise NeedsHuman("export_failed", message) from None
+        return thread.add(
+            EXPORTED, Exported(**thread.binding(candidate.digest), exports=exports), candidate.digest
+        ).exports
+
+
+def _authority(thread: Thread, digest: str) -> tuple[Review, Decision]:
+    review = thread.last(REVIEW)
+    if review is None or review.digest != digest or not thread.verified(digest):
+        raise Refused("Nothing was exported: this is not the candidate that was verified and presented.")
+    if (approval := thread.approval(review)) is None:
+        raise Refused(
+            f"Nothing was exported: the candidate {'was denied' if thread.denied(digest) else 'has no approval'}."
+        )
+    return review, approval
+
+
+def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, approval: Decision) -> dict[str, str]:
+    task, digest = thread.task, candidate.digest
+    again = verify(home, task, candidate)
+    if not again.passed:
+        cause = again.problems[0].message.rstrip(".")
+        raise NeedsHuman("export_failed", f"The last verification before export failed ({cause}); resume to try again.")
+    _authority(thread, digest)  # A denial may have come in meanwhile.
+    folder = home.outbox / thread.id
+    patch, receipt = folder / f"fix-{digest[:12]}.patch", folder / f"receipt-{digest[:12]}.json"
+    write_atomically(patch, make_patch(candidate, task.source.prefix))
+    exports = {"patch": str(patch)}
+    thread.add(EXPORTED, Exported(**thread.binding(digest), exports=exports, complete=False), f"{digest} patch")
+    if "apply" in task.export:
+        apply_fix(Path(task.source.path), candidate)
+        emit("step", f"Applied the fix to {task.source.path}")
+        exports["applied"] = task.source.path
+    data = make_receipt(task, candidate, review, again, approval, thread.usage()).encode()
+    write_atomically(receipt, data)
+    write_once(home.outbox / f"{digest}.json", data)
+    return {"receipt": str(receipt), **exports}

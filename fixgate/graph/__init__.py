@@ -1,0 +1,1 @@
+"""The LangGraph machine: state, nodes, prompts and the model client."""

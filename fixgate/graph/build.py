@@ -1,0 +1,58 @@
+"""The whole machine."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from fixgate.graph.context import Context
+from fixgate.graph.nodes.approve import approve
+from fixgate.graph.nodes.diagnose import diagnose
+from fixgate.graph.nodes.edit import edit
+from fixgate.graph.nodes.export import export
+from fixgate.graph.nodes.needs_human import needs_human
+from fixgate.graph.nodes.prepare_review import prepare_review
+from fixgate.graph.nodes.reproduce import reproduce
+from fixgate.graph.nodes.run_tools import run_tools
+from fixgate.graph.nodes.verify import verify
+from fixgate.graph.state import Input, Output, State
+from fixgate.graph.step import node
+
+Graph = CompiledStateGraph[State, Context, Input, Output]
+
+# Each node, and where it may send the thread. Any of them may also end in `needs_human`.
+ROUTES = {
+    reproduce: ["diagnose", "approve"],
+    diagnose: ["run_tools"],
+    edit: ["run_tools"],
+    run_tools: ["diagnose", "edit", "verify"],
+    verify: ["prepare_review", "edit"],
+    prepare_review: ["approve", "verify"],
+    approve: ["export", "edit", END, "approve", "verify"],
+    export: [END, "approve"],
+    needs_human: [END, "export"],
+}
+
+
+def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
+    """Its nodes are async, so run it with `ainvoke` or `astream`. A server brings its own checkpointer."""
+    builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
+    builder.add_edge(START, "reproduce")
+    for body, routes in ROUTES.items():
+        routes = routes if body is needs_human else [*routes, "needs_human"]
+        builder.add_node(body.__name__, node(body))
+        builder.add_conditional_edges(body.__name__, _router(routes), routes)
+    return builder.compile(checkpointer=checkpointer, name="fix")
+
+
+def _router(routes: list[str]) -> Callable[[State], Any]:
+    async def route(state: State) -> str:
+        # A caller who edits the state as some node gets that node's first route. Each node checks the ledger anyway.
+        return state["route"] if state.get("route") in routes else routes[0]
+
+    return route
+
+
+graph = build_graph()

@@ -1,0 +1,13 @@
+"""The graph's run-time context."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Context:
+    """Set by the caller of a run, so it can widen nothing."""
+
+    approver: str | None = None
+    """The name to record with an answer. A server records its own authenticated user instead."""
+    automatic: bool = False
+    """The answer is a program's, as with `--yes`, and cannot approve a flagged candidate."""

@@ -1,0 +1,83 @@
+"""The interrupt's value, and the answers that it takes."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fixgate.core.errors import Refused
+from fixgate.core.review import Review
+from fixgate.core.task import Task
+
+MIN_PREFIX = 8
+ACTION = "export_fix"
+
+# A plain schema, checked by the node: with a class, one bad answer would strand the thread on a server.
+ANSWER_SCHEMA: dict[str, Any] = {
+    "title": "Answer",
+    "type": "object",
+    "properties": {
+        "decision": {"type": "string", "enum": ["approve", "deny", "revise"]},
+        "digest": {
+            "type": "string",
+            "description": "The digest that was presented, or its first 8 or more characters.",
+        },
+        "feedback": {"type": "string", "description": "For revise: what the model should change."},
+    },
+    "required": ["decision", "digest"],
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    decision: Literal["approve", "deny", "revise"]
+    feedback: str = ""
+
+
+def question(task: Task, review: Review, refusal: str | None) -> dict[str, Any]:
+    cause = review.diagnosis.cause if review.diagnosis else ""
+    flags = [flag.message for flag in review.verdict.flags]
+    return {
+        "digest": review.digest,
+        "diff": review.diff,
+        "cause": cause,
+        "summary": review.submission.summary,
+        "verification": review.verdict.model_dump(mode="json", exclude={"flags"}),
+        "flags": [flag.model_dump() for flag in review.verdict.flags],
+        "export": ["receipt", "patch", *task.export],
+        "refusal": refusal,
+        "action_requests": [
+            {
+                "name": ACTION,
+                "args": {"digest": review.digest},
+                "description": "\n\n".join([*flags, cause, review.diff]),
+            }
+        ],
+        "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "reject"]}],
+    }
+
+
+def read_answer(value: Any, digest: str) -> Answer:
+    """Raises Refused for anything but a clear answer about this very digest."""
+    match value:
+        case {"decisions": [{"type": "approve"}]} if "decision" not in value:
+            check_digest(value.get("digest", digest), digest)
+            return Answer("approve")
+        case {"decisions": [{"type": "reject"} as rejection]} if "decision" not in value:
+            return Answer("deny", str(rejection.get("message") or ""))
+        case {"decision": "approve" | "deny" | "revise" as decision} if "decisions" not in value:
+            if decision == "approve" or value.get("digest"):
+                check_digest(value.get("digest"), digest)
+            feedback = value.get("feedback") or ""
+            if not isinstance(feedback, str) or (decision == "revise" and not feedback.strip()):
+                raise Refused("A request to revise needs feedback, as text; say what should change.")
+            return Answer(decision, feedback.strip())
+    raise Refused('That is not an answer; send {"decision": "approve", "deny" or "revise", "digest": "..."}.')
+
+
+def check_digest(given: object, digest: str) -> None:
+    prefix = given.strip().lower() if isinstance(given, str) else ""
+    if len(prefix) < MIN_PREFIX:
+        raise Refused(f"The digest needs at least {MIN_PREFIX} characters; copy it from the review.")
+    if not digest.startswith(prefix):
+        raise Refused(
+            "That is not the digest of the candidate that is waiting; read its review, and give the digest there."
+        )

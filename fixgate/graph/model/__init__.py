@@ -1,0 +1,1 @@
+"""The model: its endpoint, its client, replays and budgets."""

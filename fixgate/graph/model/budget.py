@@ -1,0 +1,46 @@
+"""Limits, checked before each call. They are counted in the ledger, so no resume, fork or state edit resets them."""
+
+import shlex
+
+from fixgate.core.errors import NeedsHuman
+from fixgate.core.review import Attempt
+from fixgate.core.text import count
+from fixgate.store.thread import ATTEMPT, CALL, DECISION, Thread
+
+STEPS_AN_ATTEMPT = 40
+# What `--max-cost` charges for a million tokens of a model whose price is unknown: a dear model's rate.
+ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD = 5, 25
+
+
+def check_budget(thread: Thread) -> None:
+    request, attempts = thread.opening.request, thread.all(ATTEMPT)
+    check_attempts(thread)
+    calls = [call.usage for call in thread.all(CALL)]
+    revisions = sum(decision.decision == "revise" for decision in thread.all(DECISION))
+    if len(calls) >= (request.max_steps or STEPS_AN_ATTEMPT * (1 + len(attempts) + revisions)):
+        message = f"No fix was verified within {count(len(calls), 'model call')}; run again with a higher `--max-steps`"
+        raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
+    spent = sum(
+        (call.input_tokens * ASSUMED_INPUT_USD + call.output_tokens * ASSUMED_OUTPUT_USD) / 1e6
+        if call.cost_usd is None
+        else call.cost_usd
+        for call in calls
+    )
+    if request.max_cost is not None and spent >= request.max_cost:
+        assumed = " at an assumed price" if any(call.cost_usd is None for call in calls) else ""
+        message = f"The limit of ${request.max_cost:g} is spent{assumed}; run again with a higher `--max-cost`"
+        raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
+
+
+def check_attempts(thread: Thread) -> None:
+    attempts = thread.all(ATTEMPT)
+    if len(attempts) >= thread.opening.request.max_attempts:
+        message = f"{count(len(attempts), 'attempt')} failed verification; `fixgate show {thread.id}` says why"
+        raise NeedsHuman("attempts_exhausted", message + partial_hint(attempts))
+
+
+def partial_hint(attempts: list[Attempt]) -> str:
+    """The end of a sentence, naming the `--only` that would accept the best of the attempts."""
+    best = max((attempt.verdict.would_pass_with for attempt in attempts), key=len, default=[])
+    only = " ".join(f"--only {shlex.quote(name)}" for name in best)
+    return f", and one attempt fixed some of the tests and would be accepted with `{only}`." if best else "."

@@ -1,0 +1,142 @@
+"""Calling the model through langchain-openai. Slow to import, so it is imported when first needed."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import genai_prices
+import openai
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.outputs import ChatResult
+from langchain_openai import ChatOpenAI
+
+from fixgate.core.errors import Unavailable
+from fixgate.core.review import Usage
+from fixgate.graph.model.endpoint import Endpoint
+from fixgate.graph.model.messages import Message, replied
+from fixgate.tools.toolbox import schemas
+
+_ADVICE = {
+    401: "check the key",
+    402: "add credit to the account",
+    403: "check that the key may use this model",
+    404: "check the model's name and OPENAI_BASE_URL",
+    429: "wait, or check the account's quota",
+}
+
+
+class _Chat(ChatOpenAI):
+    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
+        """LangChain raises on arguments that are JSON but no object, and the reply's usage would be lost with it."""
+        body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
+        with suppress(TypeError, KeyError, IndexError, AttributeError):
+            for call in body["choices"][0]["message"].get("tool_calls") or []:
+                call["function"]["arguments"] = _object_or_junk(call["function"].get("arguments"))
+        return super()._create_chat_result(body, generation_info)
+
+
+def _object_or_junk(arguments: object) -> str:
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(text.strip() or "{}", strict=False), dict):
+            return text.strip() or "{}"
+    return "unreadable"
+
+
+class Client:
+    """Belongs to one event loop, as its connections do."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._http = openai.DefaultAsyncHttpxClient()
+        self._chat = _Chat(
+            model=endpoint.model,
+            api_key=endpoint.key,
+            base_url=endpoint.base_url,
+            timeout=endpoint.seconds,
+            max_retries=2,
+            http_async_client=self._http,
+            # Streaming would turn cut-off arguments into a valid call, and drops OpenRouter's cost.
+            disable_streaming=True,
+            use_responses_api=False if endpoint.base_url else None,
+        ).bind_tools(schemas())
+
+    async def ask(self, messages: Sequence[Message]) -> AIMessage:
+        try:
+            return await self._chat.ainvoke([_outgoing(message) for message in messages])
+        except openai.APIStatusError as error:
+            said = error.body.get("message") if isinstance(error.body, dict) else error.body
+            raise self._unavailable(f"answered {error.status_code}", said, _ADVICE.get(error.status_code)) from None
+        except openai.APITimeoutError:
+            raise self._unavailable(
+                f"gave no answer in {self._endpoint.seconds} s", "", "raise FIXGATE_MODEL_SECONDS"
+            ) from None
+        except openai.APIConnectionError:
+            raise self._unavailable("cannot be reached", "", "check the network and OPENAI_BASE_URL") from None
+        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self._unavailable("sent no usable reply", error, None) from None
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def usage(self, reply: AIMessage) -> Usage:
+        counted: dict[str, Any] = dict(reply.usage_metadata or {})
+        tokens = Usage(
+            calls=1,
+            input_tokens=counted.get("input_tokens", 0),
+            cached_tokens=counted.get("input_token_details", {}).get("cache_read") or 0,
+            output_tokens=counted.get("output_tokens", 0),
+        )
+        billed = (reply.response_metadata.get("token_usage") or {}).get("cost")
+        cost = (
+            billed
+            if isinstance(billed, int | float) and billed >= 0
+            else self._price(reply, tokens)
+            if counted
+            else None
+        )
+        return tokens.model_copy(update={"cost_usd": cost})
+
+    def _price(self, reply: AIMessage, tokens: Usage) -> float | None:
+        """By the model that answered. An unknown price stays unknown, never zero."""
+        name = str(reply.response_metadata.get("model_name") or self._endpoint.model)
+        usage = genai_prices.Usage(
+            input_tokens=tokens.input_tokens, cache_read_tokens=tokens.cached_tokens, output_tokens=tokens.output_tokens
+        )
+        with suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(usage, name.rpartition("/")[2]).total_price)
+        return None
+
+    def _unavailable(self, what: str, said: object, advice: str | None) -> Unavailable:
+        # Some services repeat the key in their complaint.
+        key = self._endpoint.key.get_secret_value()
+        quoted = " ".join(str(said or "").replace(key if len(key) > 4 else "\0", "****").split())[:300].rstrip(".")
+        return Unavailable(
+            f"The model's endpoint {what}{f' ({quoted})' if quoted else ''}; {advice or 'wait'}, then resume."
+        )
+
+
+def incoming(reply: AIMessage, turn: int) -> Message:
+    cut_off = reply.response_metadata.get("finish_reason") == "length"
+    error = "The reply was cut off; send a shorter call." if cut_off else "The arguments are not a valid JSON object."
+    calls = [{"id": call["id"], "name": call["name"], "args": call["args"]} for call in reply.tool_calls]
+    # Ahead of the others, so that a submission in the same turn knows that something failed.
+    broken: list[dict[str, Any]] = [
+        {"id": call["id"], "name": call["name"] or "", "args": {}, "error": error} for call in reply.invalid_tool_calls
+    ]
+    numbered = [{**call, "id": call["id"] or f"call_{turn}_{at}"} for at, call in enumerate([*broken, *calls])]
+    return replied(str(reply.text), numbered)
+
+
+def _outgoing(message: Message) -> BaseMessage:
+    content = message["content"]
+    if message["role"] == "assistant":
+        calls = [
+            {"id": call["id"], "name": call["name"] or "unnamed", "args": call["args"]}
+            for call in message["tool_calls"]
+        ]
+        return AIMessage(content or ("" if calls else "(no reply)"), tool_calls=calls)
+    if message["role"] == "tool":
+        return ToolMessage(content, tool_call_id=message["tool_call_id"])
+    return SystemMessage(content) if message["role"] == "system" else HumanMessage(content)

@@ -1,0 +1,26 @@
+"""Messages as they are kept in state and in saved runs: plain JSON, in LangChain's spelling."""
+
+import json
+from typing import Any, Literal
+
+Message = dict[str, Any]
+
+
+def said(role: Literal["system", "user"], content: str) -> Message:
+    return {"role": role, "content": content}
+
+
+def replied(content: str, calls: list[dict[str, Any]]) -> Message:
+    """Each call has `id`, `name` and `args`, and `error` where its arguments could not be read."""
+    return _storable({"role": "assistant", "content": content, "tool_calls": calls})
+
+
+def answered(call: dict[str, Any], content: str, ok: bool) -> Message:
+    status = "success" if ok else "error"
+    return {"role": "tool", "tool_call_id": call["id"], "name": call["name"], "content": content, "status": status}
+
+
+def _storable(message: Message) -> Message:
+    """JSON can spell a lone surrogate or an endless number, and a checkpoint can hold neither."""
+    text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    return dict(json.loads(text, parse_int=lambda digits: int(digits[:18]), parse_constant=str))

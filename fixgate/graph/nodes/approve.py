@@ -1,0 +1,67 @@
+from langgraph.types import interrupt
+
+from fixgate.core.activity import blocking
+from fixgate.core.errors import Refused
+from fixgate.core.review import Decision, Review
+from fixgate.graph import prompts
+from fixgate.graph.context import Context
+from fixgate.graph.gate import ANSWER_SCHEMA, question, read_answer
+from fixgate.graph.state import State, adding
+from fixgate.graph.step import Step
+from fixgate.store.thread import EXPORTED, REVIEW
+
+DIFFERS = "The state differed from what was presented, so no answer was taken; this is the candidate on record."
+
+
+async def approve(step: Step) -> State:
+    """The gate: ask, and record the answer."""
+    review, task = await blocking(lambda: (step.thread.last(REVIEW), step.thread.task))
+    if review is None or not await blocking(step.thread.verified, review.digest):
+        return {"route": "verify"}
+    if not await blocking(_holds, step, review):
+        changes = {path: change.model_dump() if change else None for path, change in review.changes.items()}
+        return {"route": "approve", "changes": changes, "digest": review.digest, "refusal": DIFFERS}
+    if await blocking(step.thread.denied, review.digest):
+        return await blocking(_denied, step, review)
+    value = interrupt(question(task, review, step.state.get("refusal")), response_schema=ANSWER_SCHEMA)
+    try:
+        return await blocking(_record, step, review, value)
+    except Refused as error:
+        # To raise here would replay the same answer for ever. The edge to this node asks anew.
+        return {"route": "approve", "refusal": str(error)}
+
+
+def _holds(step: Step, review: Review) -> bool:
+    try:
+        return step.workspace().digest == review.digest == step.state.get("digest")
+    except Refused:
+        return False
+
+
+def _record(step: Step, review: Review, value: object) -> State:
+    thread, context = step.thread, step.runtime.context or Context()
+    answer = read_answer(value, review.digest)
+    if answer.decision == "approve" and context.automatic and review.verdict.flags:
+        raise Refused("This candidate has flags, so only a person can approve it.")
+    facts = {"decision": answer.decision, "feedback": answer.feedback, "automatic": bool(context.automatic)}
+    thread.decide(review, Decision.model_validate({**thread.binding(review.digest), **facts, "by": _approver(step)}))
+    if answer.decision == "deny":
+        return _denied(step, review)
+    if answer.decision == "approve":
+        if thread.get(EXPORTED, review.digest) is None:
+            thread.stand("running")
+        return {"route": "export", "refusal": None}
+    thread.stand("running")
+    return {"route": "edit", "refusal": None, "messages": adding(prompts.revise(answer.feedback)), **step.standing()}
+
+
+def _denied(step: Step, review: Review) -> State:
+    if step.thread.get(EXPORTED, review.digest) is None:
+        step.thread.stand("denied", "The fix was denied, and nothing was exported.")
+    return {"route": "__end__", "refusal": None, **step.standing()}
+
+
+def _approver(step: Step) -> str:
+    if server := step.runtime.server_info:
+        return (server.user and server.user.identity) or "an unauthenticated caller of the server"
+    return str((step.runtime.context or Context()).approver or "a caller of the graph")

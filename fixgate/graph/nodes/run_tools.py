@@ -1,0 +1,64 @@
+from typing import Any
+
+from fixgate.core.activity import blocking, emit
+from fixgate.core.errors import SandboxLost
+from fixgate.core.review import Diagnosis
+from fixgate.graph import prompts
+from fixgate.graph.model.budget import partial_hint
+from fixgate.graph.model.messages import Message, answered
+from fixgate.graph.state import State, adding
+from fixgate.graph.step import Step
+from fixgate.store.thread import ATTEMPT
+from fixgate.tools.base import Turn
+from fixgate.tools.pool import lease
+from fixgate.tools.toolbox import Answer, call_tool
+
+_LOST = Answer(
+    "Error: the sandbox ended during this call, twice. Your edits are safe; do not repeat the call.", ok=False
+)
+
+
+async def run_tools(step: Step) -> State:
+    """Carry out the last reply's tool calls, in order."""
+    return await blocking(_run_tools, step)
+
+
+def _run_tools(step: Step) -> State:
+    task, diagnosis = step.thread.task, step.state.get("diagnosis")
+    calls = (step.state.get("messages") or [{}])[-1].get("tool_calls", [])
+    with lease(step.home, step.thread.id, task) as open_bench:
+        turn = Turn(task, step.workspace(), open_bench, Diagnosis(**diagnosis) if diagnosis else None)
+        messages = [_carry_out(turn, call) for call in calls] or [prompts.nudge()]
+    if turn.gave_up:
+        message = f"The model gave up ({turn.gave_up.rstrip('.')}){partial_hint(step.thread.all(ATTEMPT))}"
+        step.thread.stand("needs_human", message, "gave_up")
+    return {
+        "route": _route(turn),
+        "messages": adding(*messages),
+        "changes": turn.workspace.stored_changes(),
+        "digest": turn.workspace.digest,
+        "diagnosis": turn.diagnosis.model_dump() if turn.diagnosis else None,
+        "submission": turn.submission.model_dump() if turn.submission else None,
+    }
+
+
+def _carry_out(turn: Turn, call: dict[str, Any]) -> Message:
+    emit("call", call["name"], args=call["args"])
+    answer = _LOST
+    for _ in range(2):
+        try:
+            answer = call_tool(turn, call["name"], call["args"], call.get("error"))
+            break
+        except SandboxLost:
+            # If the engine is what failed, this raises, and the thread stops resumably.
+            turn.open_bench(turn.workspace)
+    emit("result", answer.text, ok=answer.ok)
+    return answered(call, answer.text, answer.ok)
+
+
+def _route(turn: Turn) -> str:
+    if turn.gave_up:
+        return "needs_human"
+    if turn.submission:
+        return "verify"
+    return "edit" if turn.diagnosis else "diagnose"

@@ -1,0 +1,55 @@
+"""Putting a thread on record, and freezing its task. Free of LangGraph, so that it can start before that is loaded."""
+
+from pathlib import Path
+from typing import Any
+
+from fixgate.core.errors import UsageError
+from fixgate.core.request import Request
+from fixgate.core.samples import find_sample
+from fixgate.core.settings import load_limits
+from fixgate.core.task import Task
+from fixgate.graph.model.endpoint import choose_endpoint
+from fixgate.graph.model.replay import load_replies
+from fixgate.store.home import Home
+from fixgate.store.thread import OPENING, TASK, Opening, Thread
+from fixgate.verify.reproduce import reproduce
+from fixgate.workspace.capture import existing_folder
+
+
+def open_thread(home: Home, thread: Thread, request: Request, **holder: Any) -> None:
+    """Whatever can be found wrong at once is found here, before anything is built or recorded."""
+    request = _anchored(request)
+    opening = thread.get(OPENING)
+    if opening is None:
+        load_limits()
+        replay = _replay_file(request)
+        if replay is None:
+            choose_endpoint(home.settings, request.model)
+        replies = home.blobs.put(load_replies(replay)) if replay else None
+        opening = thread.add(OPENING, Opening(request=request, replay=replies, **holder))
+    if opening.request != request:
+        raise UsageError(
+            f"Thread {thread.id} already has another task, and a task is written once; start a new thread."
+        )
+
+
+def freeze_task(home: Home, thread: Thread) -> Task:
+    with home.lock(f"task {thread.id}"):
+        return thread.get(TASK) or thread.add(TASK, reproduce(home, thread.opening.request))
+
+
+def _anchored(request: Request) -> Request:
+    """Absolute paths, since the thread may go on in another folder."""
+    paths = {
+        "repo": request.repo and existing_folder(request.repo),
+        "hidden": request.hidden and existing_folder(request.hidden, "hidden folder"),
+        "replay": request.replay and Path(request.replay).expanduser().resolve(),
+    }
+    return request.model_copy(update={name: str(path) for name, path in paths.items() if path})
+
+
+def _replay_file(request: Request) -> Path | None:
+    sample = find_sample(request.sample) if request.sample else None
+    if request.replay:
+        return Path(request.replay)
+    return sample.replay if sample and not request.live else None

@@ -1,0 +1,79 @@
+"""The graph's input, state and output. All plain JSON; none of it is proof of anything (see `store/ledger.py`)."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, cast
+
+from langchain_core.messages import convert_to_messages
+from langgraph.channels.delta import DeltaChannel
+from typing_extensions import TypedDict
+
+from fixgate.graph.model.messages import Message, said
+
+FORMAT = 1
+
+
+def adding(*messages: Message) -> list[Message]:
+    """A write to `messages`. In a bare list LangGraph would turn them into objects, which are not plain JSON."""
+    return cast(list[Message], {"add": list(messages)})
+
+
+def _append(messages: list[Message], writes: Sequence[Any]) -> list[Message]:
+    result = list(messages)
+    for write in writes:
+        if isinstance(write, dict) and "add" in write:
+            result += write["add"]
+        else:
+            # What a person adds by editing the state reaches the model as the user's words.
+            result += [said("user", message.text) for message in convert_to_messages(write)]
+    return result
+
+
+class Input(TypedDict, total=False):
+    """The fields of `core.request.Request`, where each is described."""
+
+    repo: str
+    sample: str
+    live: bool
+    task: str
+    test: str
+    only: list[str]
+    packages: list[str]
+    allow: list[str]
+    protect: list[str]
+    existing_files_only: bool
+    checks: list[str]
+    hidden: str
+    hidden_checks: list[str]
+    allow_commands: list[str]
+    command_seconds: int
+    suite_seconds: int
+    model: str
+    replay: str
+    max_attempts: int
+    max_steps: int
+    max_cost: float
+    sandbox: Literal["docker", "local"]
+    export: list[str]
+
+
+class Output(TypedDict, total=False):
+    status: str
+    reason: str | None
+    message: str
+    targets: list[str]
+    digest: str | None
+    exports: dict[str, str]
+    usage: dict[str, Any]
+
+
+class State(Input, Output, total=False):
+    format: int
+    route: str
+    """Where the node that just ran sends the thread."""
+    # A checkpoint holds only the new messages, so storage grows with the number of steps and not with its square.
+    messages: Annotated[list[Message], DeltaChannel(_append, snapshot_frequency=1000)]
+    changes: dict[str, dict[str, str] | None]
+    diagnosis: dict[str, Any] | None
+    submission: dict[str, Any] | None
+    refusal: str | None
+    """Why the gate is asking again."""

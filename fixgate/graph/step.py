@@ -1,0 +1,77 @@
+"""What every node is given, and the one error boundary around them all."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.errors import GraphBubbleUp
+from langgraph.runtime import Runtime
+
+from fixgate.core.activity import blocking, listening
+from fixgate.core.errors import FixgateError, NeedsHuman, Refused, UsageError
+from fixgate.core.record import require_format
+from fixgate.graph.context import Context
+from fixgate.graph.state import FORMAT, State
+from fixgate.store.home import Home
+from fixgate.store.thread import Thread
+from fixgate.tools.pool import release
+from fixgate.workspace.tree import Workspace
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    runtime: Runtime[Context]
+    home: Home
+    thread: Thread
+    id: str
+    """The same when a node runs again after a crash, so it keys the node's side effects."""
+
+    def workspace(self) -> Workspace:
+        """The ledger's baseline under the state's changes."""
+        return Workspace.open(self.home.blobs, self.thread.task.source.baseline, self.state.get("changes"))
+
+    def standing(self) -> State:
+        standing = self.thread.standing
+        usage = self.thread.usage().model_dump()
+        return {"status": standing.status, "reason": standing.reason, "message": standing.message, "usage": usage}
+
+
+def node(body: Callable[[Step], Awaitable[State]]) -> Any:
+    async def run(state: State, runtime: Runtime[Context]) -> State:
+        step = await blocking(_step, state, runtime)
+        try:
+            with listening(runtime.stream_writer):
+                return await body(step)
+        except (NeedsHuman, Refused) as error:
+            return await blocking(_hand_over, step, error)
+        except GraphBubbleUp:
+            raise
+        except BaseException as error:
+            await asyncio.shield(asyncio.to_thread(_abandon, step, error))
+            raise
+
+    return run
+
+
+def _step(state: State, runtime: Runtime[Context]) -> Step:
+    require_format("This thread's checkpoint", state.get("format", FORMAT), FORMAT)
+    info = runtime.execution_info
+    if info is None or not info.thread_id:
+        raise UsageError("The graph needs a checkpointer and a `thread_id`, because it pauses for approval.")
+    home = Home()
+    return Step(state, runtime, home, home.thread(str(info.thread_id)), info.task_id)
+
+
+def _hand_over(step: Step, error: NeedsHuman | Refused) -> State:
+    reason = error.reason if isinstance(error, NeedsHuman) else "gave_up"
+    step.thread.stand("needs_human", str(error), reason, error.detail)
+    return {"route": "needs_human", "status": "needs_human", "reason": reason, "message": str(error)}
+
+
+def _abandon(step: Step, error: BaseException) -> None:
+    """The checkpoint stays before this node, so a resume runs it again."""
+    release(step.home, step.thread.id)
+    if isinstance(error, FixgateError) and not isinstance(error, UsageError):
+        step.thread.stand("error", str(error), detail=error.detail)

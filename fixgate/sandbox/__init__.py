@@ -1,0 +1,1 @@
+"""Where a project's code runs: one protocol, a Docker backend and a local one."""

@@ -1,0 +1,99 @@
+"""A sandbox that holds a workspace, with the project installed in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fixgate.core.task import Limits, Plan
+from fixgate.sandbox.protocol import Backend, Result, Sandbox, Stat, Watcher
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
+
+
+@dataclass(frozen=True)
+class Site:
+    """All that a fresh sandbox is made from, but for the files."""
+
+    backend: Backend
+    environment: str
+    plan: Plan
+    limits: Limits
+
+    def open(self, workspace: Workspace) -> "Bench":
+        sandbox = self.backend.start(self.environment, self.limits)
+        try:
+            return Bench(sandbox, self, workspace)
+        except BaseException:
+            sandbox.close()
+            raise
+
+
+class Bench:
+    def __init__(self, sandbox: Sandbox, site: Site, workspace: Workspace) -> None:
+        self.sandbox = sandbox
+        self.plan = site.plan
+        self.limits = site.limits
+        self.workspace = workspace
+        self.setup: Result | None = None
+        self.touched: set[str] = set()
+        """Every file of the workspace that something in the sandbox has changed or deleted."""
+        self._stale: set[str] = set()
+        sandbox.write(sandbox.work, workspace.files())
+        self._seen = sandbox.listing()
+        self._set_up()
+
+    def __enter__(self) -> "Bench":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.sandbox.close()
+
+    def shell(
+        self,
+        script: str,
+        args: Sequence[str] = (),
+        seconds: float | None = None,
+        env: Mapping[str, str] | None = None,
+        silent_seconds: float | None = None,
+        watcher: Watcher | None = None,
+    ) -> Result:
+        """Run a script in the project's environment. `args` reach it as "$@", so they are never parsed."""
+        exports = "".join(f'export {name}="{value}"\n' for name, value in self.plan.env.items())
+        argv = ["sh", "-c", exports + script, "sh", *args]
+        return self.sandbox.run(argv, seconds or self.limits.command_seconds, env, silent_seconds, watcher)
+
+    def look(self) -> dict[str, Stat | None]:
+        """What has changed in the sandbox since the last look. None marks a deleted path."""
+        before, self._seen = self._seen, self.sandbox.listing()
+        changed = {
+            path: self._seen.get(path)
+            for path in before.keys() | self._seen.keys()
+            if before.get(path) != self._seen.get(path)
+        }
+        captured = {path for path in changed if path in self.workspace}
+        self.touched |= captured
+        self._stale |= captured
+        return changed
+
+    def hold(self, workspace: Workspace, discard: Sequence[str] = ()) -> None:
+        """Make the sandbox hold `workspace`, undoing what was seen to change. `discard` names litter to remove."""
+        edited = workspace.differences(self.workspace)
+        paths = sorted({*edited, *self._stale, *discard})
+        if not paths:
+            return
+        rebuild = not all(map(matcher(self.plan.setup_ignores), edited)) or any(
+            path not in self.workspace for path in edited
+        )
+        self.workspace = workspace
+        self.sandbox.remove(paths)
+        self.sandbox.write(self.sandbox.work, workspace.files(paths))
+        self._seen = self.sandbox.listing()
+        self._stale.clear()
+        if rebuild:
+            self._set_up()
+
+    def _set_up(self) -> None:
+        if self.plan.setup:
+            self.setup = self.shell(self.plan.setup, seconds=self.limits.suite_seconds)
+            self.look()
+            # What the build regenerates is meant to differ from the captured bytes.
+            self._stale.clear()

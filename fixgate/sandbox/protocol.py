@@ -1,0 +1,92 @@
+"""What every backend offers. A command that fails is a result; a sandbox that is lost is an exception."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from fixgate.core.task import Limits
+from fixgate.workspace.baseline import File
+
+Watcher = Callable[[bytes], None]
+
+
+@dataclass(frozen=True)
+class Result:
+    exit_code: int
+    output: str
+    """Standard output and error together: the head, the tail, and how much was dropped between them."""
+    seconds: float
+    timed_out: bool = False
+    dropped: int = 0
+
+
+class Stat(NamedTuple):
+    mode: int
+    size: int
+    stamp: str
+    """Holds the change time, which a process without privileges cannot set back."""
+
+
+class Sandbox(Protocol):
+    """Commands start in `work`, and find the three folders as FIXGATE_WORK, FIXGATE_SCRATCH and FIXGATE_DEPS."""
+
+    work: str
+    scratch: str
+
+    def run(
+        self,
+        argv: Sequence[str],
+        seconds: float,
+        env: Mapping[str, str] | None = None,
+        silent_seconds: float | None = None,
+        watcher: Watcher | None = None,
+    ) -> Result:
+        """Run until the deadline, or until nothing was printed for `silent_seconds`. No process is left behind."""
+
+    def write(self, folder: str, files: Iterable[File]) -> None: ...
+
+    def remove(self, paths: Sequence[str]) -> None: ...
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        """At most `limit` bytes of a regular file. None for a link, a pipe or anything else."""
+
+    def listing(self) -> dict[str, Stat]:
+        """Everything under `work` but folders, by relative path."""
+
+    def close(self) -> None: ...
+
+
+class Builder(Protocol):
+    """A sandbox with a network, in which dependencies are installed."""
+
+    sandbox: Sandbox
+
+    def keep(self) -> str:
+        """Record the result, and name the environment."""
+
+
+class Backend(Protocol):
+    isolated: bool
+
+    def base(self, image: str) -> str:
+        """What environments are built on, named exactly enough to be part of a cache key."""
+
+    def find(self, key: str) -> str | None: ...
+
+    def build(self, base: str, key: str) -> AbstractContextManager[Builder]: ...
+
+    def start(self, environment: str, limits: Limits) -> Sandbox: ...
+
+
+def base_env(work: str, scratch: str, deps: str, temporary: str) -> dict[str, str]:
+    """The whole environment of a command, but for PATH. Nothing comes from the host's."""
+    return {
+        "FIXGATE_WORK": work,
+        "FIXGATE_SCRATCH": scratch,
+        "FIXGATE_DEPS": deps,
+        "HOME": f"{scratch}/home",
+        "TMPDIR": temporary,
+        "USER": "fixgate",
+        "LANG": "C.UTF-8",
+    }

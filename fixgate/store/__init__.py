@@ -1,0 +1,1 @@
+"""What outlives a process: blobs, the ledger and locks."""

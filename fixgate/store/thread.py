@@ -1,0 +1,134 @@
+"""One thread's entries in the ledger, and the questions that the gate asks of them."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from fixgate.core.errors import Reason, Refused
+from fixgate.core.record import Record, now
+from fixgate.core.request import Request
+from fixgate.core.review import Attempt, Bound, Decision, Judgement, Review, Usage
+from fixgate.core.task import Task
+from fixgate.store.ledger import Kind, Ledger, R
+
+Status = Literal["running", "awaiting_approval", "exported", "denied", "needs_human", "error"]
+
+
+class Opening(Record):
+    """How a thread was started, and who holds its checkpoints."""
+
+    request: Request
+    holder: Literal["cli", "server", "program"]
+    server_url: str | None = None
+    replay: str | None = None
+    """The blob of the replies to replay."""
+    save: str | None = None
+    at: str = Field(default_factory=now)
+
+
+class Standing(Record):
+    status: Status
+    reason: Reason | None = None
+    message: str = ""
+    detail: str = ""
+
+
+class Call(Record):
+    usage: Usage
+    reply: str
+    """The blob of the model's message."""
+
+
+class Exported(Bound):
+    exports: dict[str, str]
+    complete: bool = True
+
+
+OPENING = Kind("opening", Opening)
+STANDING = Kind("standing", Standing)
+TASK = Kind("task", Task)
+CALL = Kind("call", Call)
+ATTEMPT = Kind("attempt", Attempt)
+JUDGEMENT = Kind("judgement", Judgement)
+REVIEW = Kind("review", Review)
+DECISION = Kind("decision", Decision)
+EXPORTED = Kind("exported", Exported)
+
+
+@dataclass(frozen=True)
+class Thread:
+    ledger: Ledger
+    id: str
+
+    def add(self, kind: Kind[R], record: R, key: str = "") -> R:
+        return self.ledger.add(self.id, kind, record, key)
+
+    def get(self, kind: Kind[R], key: str = "") -> R | None:
+        return self.ledger.get(self.id, kind, key)
+
+    def last(self, kind: Kind[R]) -> R | None:
+        return self.ledger.last(self.id, kind)
+
+    def all(self, kind: Kind[R]) -> list[R]:
+        return self.ledger.all(self.id, kind)
+
+    @property
+    def opening(self) -> Opening:
+        return self._required(OPENING)
+
+    @property
+    def task(self) -> Task:
+        return self._required(TASK)
+
+    @property
+    def standing(self) -> Standing:
+        return self.last(STANDING) or Standing(status="running")
+
+    def stand(self, status: Status, message: str = "", reason: Reason | None = None, detail: str = "") -> None:
+        standing = Standing(status=status, reason=reason, message=message, detail=detail)
+        if self.last(STANDING) != standing:
+            self.add(STANDING, standing, secrets.token_hex(8))
+
+    def binding(self, digest: str) -> dict[str, Any]:
+        return {"thread": self.id, "task": self.task.hash, "digest": digest}
+
+    def judgement(self, digest: str) -> Judgement | None:
+        """The latest word on a candidate."""
+        return next((entry for entry in reversed(self.all(JUDGEMENT)) if self._binds(entry, digest)), None)
+
+    def verified(self, digest: str) -> bool:
+        judgement = self.judgement(digest)
+        return judgement is not None and judgement.verdict.passed
+
+    def denied(self, digest: str) -> bool:
+        return any(entry.decision == "deny" and self._binds(entry, digest) for entry in self.all(DECISION))
+
+    def decide(self, review: Review, decision: Decision) -> None:
+        self.add(DECISION, decision, f"{review.id} {decision.decision}")
+
+    def approval(self, review: Review) -> Decision | None:
+        decision = self.get(DECISION, f"{review.id} approve")
+        approved = decision is not None and self._binds(decision, review.digest)
+        return decision if approved and not self.denied(review.digest) else None
+
+    def usage(self) -> Usage:
+        calls = [call.usage for call in self.all(CALL)]
+        costs = [call.cost_usd for call in calls if call.cost_usd is not None]
+        return Usage(
+            calls=len(calls),
+            input_tokens=sum(call.input_tokens for call in calls),
+            cached_tokens=sum(call.cached_tokens for call in calls),
+            output_tokens=sum(call.output_tokens for call in calls),
+            cost_usd=round(sum(costs), 8) if calls and len(costs) == len(calls) else None,
+        )
+
+    def _binds(self, entry: Bound, digest: str) -> bool:
+        return (entry.thread, entry.task, entry.digest) == (self.id, self.task.hash, digest)
+
+    def _required(self, kind: Kind[R]) -> R:
+        record = self.get(kind)
+        if record is None:
+            raise Refused(f"Thread {self.id} has no task on record; start it with a `repo` or a `sample`.")
+        return record

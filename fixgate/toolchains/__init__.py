@@ -1,0 +1,1 @@
+"""What Fixgate knows about each language and test runner."""

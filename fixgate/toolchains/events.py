@@ -1,0 +1,47 @@
+"""The report that Fixgate's own reporters write: one JSON object a line, flushed as each test begins and ends.
+
+A crash or a hang therefore leaves the results so far, and the name of the test that was running.
+"""
+
+import json
+
+from pydantic import ValidationError
+
+from fixgate.core.results import Case
+from fixgate.core.text import plain
+from fixgate.toolchains.reports import Parsed, tidy
+
+
+def parse_events(data: bytes) -> Parsed:
+    parsed = Parsed()
+    running: dict[str, Case] = {}
+    sessions = 0
+    for line in data.split(b"\n"):
+        event, case = _read(line)
+        if event in ("open", "close"):
+            sessions += 1 if event == "open" else -1
+            parsed.started, parsed.complete = True, sessions == 0
+        elif event == "begin" and case:
+            running[case.key] = case
+        elif case:
+            running.pop(case.key, None)
+            parsed.cases += [case] if event == "result" else []
+    parsed.running = list(running.values())
+    return parsed
+
+
+def _read(line: bytes) -> tuple[str, Case | None]:
+    """A line that is cut off or malformed reports nothing, and a test that is not reported has not passed."""
+    try:
+        fields = json.loads(line)
+        if fields["event"] in ("open", "close"):
+            return fields["event"], None
+        return fields["event"], Case(
+            id=plain(fields["id"]),
+            group=plain(fields.get("group", "")),
+            outcome=fields.get("outcome", "failed"),
+            kind=fields.get("kind", "test"),
+            message=tidy(fields.get("message")),
+        )
+    except (ValueError, KeyError, TypeError, RecursionError, ValidationError):
+        return "", None

@@ -1,0 +1,51 @@
+"""A language is a toolchain, and a way to run tests is a runner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from fixgate.core.request import ProjectSettings
+from fixgate.core.results import Case, Report
+from fixgate.core.task import Plan, Source
+from fixgate.sandbox.bench import Bench
+from fixgate.workspace.tree import Workspace
+
+
+@dataclass(frozen=True)
+class Project:
+    workspace: Workspace
+    source: Source
+    settings: ProjectSettings
+
+
+@dataclass(frozen=True)
+class Run:
+    """What to run. With no `groups` and no `names` it is the whole suite."""
+
+    seconds: float
+    silent_seconds: float | None = None
+    groups: Sequence[str] = ()
+    """Files or packages."""
+    names: Sequence[str] = ()
+    """Test ids. A runner that cannot pick single tests runs the groups whole."""
+    avoid: Sequence[Case] = ()
+
+
+class Runner(Protocol):
+    can_avoid: bool
+    """Whether it honours `Run.avoid`."""
+
+    def run(self, bench: Bench, run: Run) -> Report: ...
+
+
+class Toolchain(Protocol):
+    def detect(self, project: Project) -> int:
+        """How strongly the project looks like this toolchain's. 0 if it does not."""
+
+    def plan(self, project: Project) -> Plan: ...
+
+    def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
+        """The groups that hold the test files among `paths`."""
+
+    def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
+        """What a failure could not import, unless that is the project's own code."""

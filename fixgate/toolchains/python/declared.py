@@ -1,0 +1,165 @@
+"""Every place where a Python project declares dependencies, each under the label that the project gave it."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from fixgate.toolchains.manifests import dig, items, read_ini, read_json, read_toml, table
+from fixgate.toolchains.python.requirements import Wants, read_file, read_lines, read_table
+from fixgate.workspace.tree import Workspace
+
+RUNTIME = "(run time)"
+Labelled = Iterator[tuple[str, Wants]]
+
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "hatch.toml", "Pipfile")
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock", "constraints.txt")
+_REQUIREMENT_FILES = ("/*requirements*.txt", "/*requirements*.in", "/requirements/*.txt", "/requirements/*.in")
+_NESTED_FILES = ("/test*/*requirements*.txt", "/ci/*requirements*.txt", "/.ci/*requirements*.txt")
+
+
+class Declarations:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.pyproject = read_toml(workspace, "pyproject.toml")
+        self.setup_cfg = read_ini(workspace, "setup.cfg")
+        self.setup_py = _setup_arguments(workspace.content("setup.py"))
+        self.poetry = table(self.pyproject, "tool", "poetry")
+        self.extras = {canonicalize_name(name): wants for name, wants in self._extras()}
+        self.groups = {canonicalize_name(name): wants for name, wants in self._groups()}
+
+    @property
+    def name(self) -> str:
+        names = (
+            dig(self.pyproject, "project", "name"),
+            self.poetry.get("name"),
+            dig(self.setup_cfg, "metadata", "name"),
+        )
+        return canonicalize_name(str(next(filter(None, (*names, self.setup_py.get("name"))), "")))
+
+    @property
+    def dynamic(self) -> bool:
+        """Whether only the build backend can tell the dependencies."""
+        if "project" in self.pyproject:
+            return bool({"dependencies", "optional-dependencies"} & set(items(self.pyproject, "project", "dynamic")))
+        return not self.poetry
+
+    def lists(self) -> list[tuple[str, Wants]]:
+        others = (self._runtime(), self._files(), self._tools(), self._tox())
+        return [*self.extras.items(), *self.groups.items(), *(pair for source in others for pair in source)]
+
+    def pins(self) -> list[str]:
+        """What the first lock file that is present pins."""
+        for name in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"):
+            lock = read_toml(self.workspace, name)
+            if packages := items(lock, "package") + items(lock, "packages"):
+                return _locked([package for package in packages if isinstance(package, dict)])
+        pipenv = read_json(self.workspace, "Pipfile.lock")
+        locked = table(pipenv, "develop") | table(pipenv, "default")
+        pins = [f"{name}{entry['version']}" for name, entry in locked.items() if dig(entry, "version")]
+        return pins + read_file(self.workspace, "constraints.txt").requirements
+
+    def _lines(self, rows: list[Any]) -> Wants:
+        return read_lines(self.workspace, rows)
+
+    def _runtime(self) -> Labelled:
+        yield RUNTIME, self._lines(items(self.pyproject, "project", "dependencies"))
+        yield RUNTIME, read_table(self.workspace, table(self.poetry, "dependencies"))
+        yield RUNTIME, self._lines(items(self.setup_cfg, "options", "install_requires"))
+        yield RUNTIME, self._lines(items(self.setup_py, "install_requires"))
+        yield RUNTIME, read_table(self.workspace, table(read_toml(self.workspace, "Pipfile"), "packages"))
+
+    def _extras(self) -> Labelled:
+        tables = (table(self.setup_cfg, "options.extras_require"), table(self.setup_py, "extras_require"))
+        for extras in (*tables, table(self.pyproject, "project", "optional-dependencies")):
+            yield from ((str(name), self._lines(items(extras, name))) for name in extras)
+        optional = table(self.poetry, "dependencies")
+        for extra in table(self.poetry, "extras"):
+            named = {canonicalize_name(str(name)) for name in items(self.poetry, "extras", extra)}
+            chosen = {name: value for name, value in optional.items() if canonicalize_name(name) in named}
+            yield extra, read_table(self.workspace, chosen, optional=True)
+
+    def _groups(self) -> Labelled:
+        for name in table(self.pyproject, "dependency-groups"):
+            rows = items(self.pyproject, "dependency-groups", name)
+            included = [str(row["include-group"]) for row in rows if dig(row, "include-group")]
+            yield name, self._lines(rows).add(Wants(groups=included))
+
+    def _tools(self) -> Labelled:
+        tool = table(self.pyproject, "tool")
+        yield "dev", read_table(self.workspace, table(self.poetry, "dev-dependencies"))
+        for name in table(self.poetry, "group"):
+            yield name, read_table(self.workspace, table(self.poetry, "group", name, "dependencies"))
+        for manager in ("uv", "rye"):
+            yield "dev", self._lines(items(tool, manager, "dev-dependencies"))
+        for name in table(tool, "pdm", "dev-dependencies"):
+            yield name, self._lines(items(tool, "pdm", "dev-dependencies", name))
+        for name, env in (
+            table(tool, "hatch", "envs") | table(read_toml(self.workspace, "hatch.toml"), "envs")
+        ).items():
+            wants = self._lines(items(env, "dependencies") + items(env, "extra-dependencies"))
+            yield name, wants.add(Wants(extras=items(env, "features"), groups=items(env, "dependency-groups")))
+        yield "dev", read_table(self.workspace, table(read_toml(self.workspace, "Pipfile"), "dev-packages"))
+        yield (
+            "test",
+            self._lines(items(self.setup_py, "tests_require") + items(self.setup_cfg, "options", "tests_require")),
+        )
+
+    def _tox(self) -> Labelled:
+        """The default environment, less the lines that hold only for some factors."""
+        native = read_toml(self.workspace, "tox.toml") or table(self.pyproject, "tool", "tox")
+        env = table(read_ini(self.workspace, "tox.ini") or self.setup_cfg, "testenv") or table(native, "env_run_base")
+
+        def plain(key: str) -> list[str]:
+            return [row for row in items(env, key) if isinstance(row, str) and not re.match(r"[\w{},.!\s-]+:\s", row)]
+
+        def names(key: str) -> list[str]:
+            return re.findall(r"[\w.-]+", " ".join(plain(key)))
+
+        yield "test", self._lines(plain("deps")).add(Wants(extras=names("extras"), groups=names("dependency_groups")))
+
+    def _files(self) -> Labelled:
+        paths = self.workspace.glob(*_REQUIREMENT_FILES, *_NESTED_FILES)
+        for path in paths:
+            stem, extension = posixpath.splitext(path)
+            if extension == ".in" and f"{stem}.txt" in paths:
+                continue
+            label = re.sub(r"requirements|[-_./]+", " ", stem).strip()
+            if label in ("", "base", "common", "main", "prod", "production", "runtime"):
+                # Beside a package's own metadata such a file is usually the maintainers' toolbox.
+                label = "dev" if self.name else RUNTIME
+            yield label, read_file(self.workspace, path)
+
+
+def _locked(packages: list[dict[str, Any]]) -> list[str]:
+    pins = []
+    names = [package.get("name") for package in packages]
+    for package in packages:
+        source = table(package, "source")
+        if "version" not in package or (source and "registry" not in source and source.get("type") != "legacy"):
+            continue
+        pin = f"{package['name']}=={package['version']}"
+        if names.count(package["name"]) == 1:
+            pins.append(pin)
+        elif markers := items(package, "resolution-markers") or items(package, "markers") or items(package, "marker"):
+            pins.append(f"{pin} ; {' or '.join(f'({marker})' for marker in markers)}")
+    return pins
+
+
+def _setup_arguments(source: str) -> dict[str, Any]:
+    """The literal arguments of `setup()`. The file is the repository's code, so it is never run on the host."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return {}
+    assigned = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")]
+    found = {}
+    for keyword in (keyword for call in calls for keyword in call.keywords if keyword.arg):
+        with suppress(ValueError, TypeError, RecursionError):
+            found[str(keyword.arg)] = ast.literal_eval(assigned.get(ast.unparse(keyword.value), keyword.value))
+    return found

@@ -1,0 +1,18 @@
+"""Imported at every start of the environment's Python. Puts the workspace's project ahead of the dependencies."""
+
+import os
+import site
+import sys
+
+
+def _add_project(scratch: str) -> None:
+    before = list(sys.path)
+    site.addsitedir(os.path.join(scratch, "site"))
+    added = [entry for entry in sys.path if entry not in before]
+    here = os.path.dirname(os.path.abspath(__file__))
+    at = before.index(here) if here in before else len(before)
+    sys.path[:] = before[:at] + added + before[at:]
+
+
+# The default serves a test that starts Python with an empty environment.
+_add_project(os.environ.get("FIXGATE_SCRATCH", "/fixgate"))

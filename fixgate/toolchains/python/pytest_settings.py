@@ -1,0 +1,64 @@
+"""A project's pytest settings, and the plugins without which pytest would refuse them."""
+
+import re
+from typing import Any
+
+from fixgate.toolchains.manifests import dig, items, read_ini, read_toml, table
+from fixgate.workspace.tree import Workspace
+
+FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+
+# Each plugin, with the start of its command-line options and of its settings.
+_PLUGINS = {
+    "pytest-cov": (r"--cov|--no-cov", None),
+    "pytest-xdist": (r"-n ?(\d|auto|logical)|--numprocesses|--dist\b", None),
+    "pytest-timeout": (r"--timeout", r"timeout"),
+    "pytest-asyncio": (r"--asyncio-mode", r"asyncio_"),
+    "pytest-trio": (None, r"trio_"),
+    "pytest-django": (r"--ds\b|--reuse-db|--no-?migrations", r"django_"),
+    "pytest-env": (None, r"env$"),
+    "pytest-mock": (None, r"mock_"),
+    "pytest-benchmark": (r"--benchmark-", None),
+    "pytest-rerunfailures": (r"--reruns", r"reruns"),
+    "pytest-randomly": (r"--randomly-", None),
+    "pytest-random-order": (r"--random-order", None),
+    "pytest-socket": (r"--disable-socket|--allow-hosts|--allow-unix-socket", None),
+    "pytest-html": (r"--html|--self-contained-html", None),
+    "pytest-forked": (r"--forked", None),
+    "pytest-instafail": (r"--instafail", None),
+    "pytest-doctestplus": (r"--doctest-plus|--doctest-rst", r"doctest_plus"),
+    "pytest-flake8": (r"--flake8", None),
+    "pytest-mypy": (r"--mypy(\s|$)", None),
+    "pytest-ruff": (r"--ruff", None),
+    "hypothesis": (r"--hypothesis-", None),
+    "syrupy": (r"--snapshot-", None),
+    "typeguard": (r"--typeguard-", None),
+}
+
+
+def pytest_settings(workspace: Workspace) -> dict[str, Any]:
+    """The first file that has any, in pytest's order."""
+    for name in FILES:
+        if name in workspace:
+            return table((read_toml if name.endswith("toml") else read_ini)(workspace, name), "pytest")
+    native = table(read_toml(workspace, "pyproject.toml"), "tool", "pytest")
+    return (
+        table(native, "ini_options")
+        or native
+        or table(read_ini(workspace, "tox.ini"), "pytest")
+        or table(read_ini(workspace, "setup.cfg"), "tool:pytest")
+    )
+
+
+def implied_plugins(workspace: Workspace, command: str) -> list[str]:
+    settings = pytest_settings(workspace)
+    options = " ".join([*map(str, items(settings, "addopts")), command.partition("pytest")[2]])
+    plugins = " ".join(map(str, items(settings, "required_plugins"))).split()
+    for plugin, (option, setting) in _PLUGINS.items():
+        in_options = option and re.search(rf"(^|\s)({option})", options)
+        if in_options or (setting and any(re.match(setting, key, re.I) for key in settings)):
+            plugins.append(plugin)
+    # pytest imports the class that a warning filter names.
+    filters = str(dig(settings, "filterwarnings"))
+    plugins += ["coverage"] if ":coverage." in filters else []
+    return plugins + [name.replace("_", "-") for name in re.findall(r":(pytest_\w+)\.", filters)]

@@ -1,0 +1,74 @@
+"""Python projects, tested with pytest."""
+
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+
+from fixgate.core.task import Plan
+from fixgate.toolchains.protocol import Project
+from fixgate.toolchains.python import pytest_settings
+from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
+from fixgate.toolchains.python.dependencies import TEST_FILES, choose_dependencies, own_modules
+from fixgate.toolchains.python.install import Installer
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
+
+PROTECTED = (
+    *MANIFESTS, *LOCKS, *pytest_settings.FILES, "*requirements*.txt", "*requirements*.in", "/requirements/",
+    "noxfile.py", "MANIFEST.in", "PKG-INFO", ".python-version", ".coveragerc", "ruff.toml", ".ruff.toml", "mypy.ini",
+    ".flake8", "conftest.py", "tests.py", "/test.py",
+    # Python or pytest loads these unasked.
+    "sitecustomize*", "usercustomize*", "*.pth", "*.egg-info/", "*.dist-info/", "*.egg-link",
+)  # fmt: skip
+OUTPUTS = ("/build/", "/dist/", "/htmlcov/", ".coverage*", "coverage.xml", "*.egg-info/", "*.so", "*.o", ".eggs/")
+COMMANDS = ("python", "python3", "pytest", "ruff", "mypy", "pyright", "black", "isort", "flake8", "pylint", "coverage")
+ENV = {
+    "PATH": "$FIXGATE_SCRATCH/bin:$FIXGATE_DEPS/env/bin:$PATH",
+    "VIRTUAL_ENV": "$FIXGATE_DEPS/env",
+}
+_DEFAULT_NAMES = ("test_*.py", "*_test.py")
+_MISSING = re.compile(
+    r"^(?:E +)?(?:ModuleNotFoundError|ImportError): (?:Error importing .*)?No module named '([\w.]+)'", re.M
+)
+
+
+class Python:
+    def detect(self, project: Project) -> int:
+        workspace = project.workspace
+        tests = len(workspace.glob(*TEST_FILES, "test*.py"))
+        return tests + (1000 if tests else 1) * any(name in workspace for name in (*MANIFESTS, "requirements.txt"))
+
+    def plan(self, project: Project) -> Plan:
+        declared = Declarations(project.workspace)
+        installer = Installer(project, declared, choose_dependencies(project, declared))
+        return Plan(
+            toolchain="python",
+            runner="pytest",
+            command=project.settings.test or _command(project.workspace),
+            recipe=installer.recipe(),
+            env=ENV,
+            setup=installer.setup(),
+            setup_ignores=["*.py"],
+            protected=list(PROTECTED),
+            outputs=list(OUTPUTS),
+            commands=list(COMMANDS),
+        )
+
+    def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
+        named = str(pytest_settings.pytest_settings(workspace).get("python_files", ""))
+        return list(filter(matcher(["test*.py", *_DEFAULT_NAMES, *re.findall(r"[\w*./-]+", named)]), paths))
+
+    def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
+        modules = [name.partition(".")[0] for name in _MISSING.findall(message)[-1:]]
+        return next((name for name in modules if name not in own_modules(workspace) | sys.stdlib_module_names), None)
+
+
+def _command(workspace: Workspace) -> str:
+    """unittest finds `test*.py`, which is more than pytest does unless it is told."""
+    missed = [path for path in workspace.glob("test*.py") if not matcher(_DEFAULT_NAMES)(path)]
+    if "python_files" in pytest_settings.pytest_settings(workspace) or not any(
+        re.search(r"^class \w+\(.*TestCase\)[\s\S]*def test", workspace.content(path), re.M) for path in missed
+    ):
+        return "python -m pytest"
+    return f"python -m pytest -o {shlex.quote('python_files=test*.py *_test.py')}"

@@ -1,0 +1,82 @@
+"""What all runners do alike: run a command, fetch its report, and account for a run that was cut short."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from fixgate.core.errors import NeedsHuman
+from fixgate.core.results import WHOLE_SUITE, Case, Report, Strength
+from fixgate.core.text import clip, plain
+from fixgate.sandbox.bench import Bench
+from fixgate.sandbox.protocol import Result, Watcher
+from fixgate.toolchains.protocol import Run
+
+MAX_REPORT_BYTES = 128 * 2**20
+MESSAGE_CHARS = 4000
+OUTPUT_CHARS = 12_000
+
+
+@dataclass
+class Parsed:
+    cases: list[Case] = field(default_factory=list)
+    started: bool = False
+    complete: bool = False
+    running: list[Case] = field(default_factory=list)
+    """Tests that began and never ended."""
+
+
+def tidy(message: object) -> str:
+    return clip(plain(str(message or "")).strip(), MESSAGE_CHARS)
+
+
+def report_path(bench: Bench) -> str:
+    """A new name for each run, so that no earlier file can be taken for its report."""
+    return f"{bench.sandbox.scratch}/report-{secrets.token_hex(8)}"
+
+
+def execute(
+    bench: Bench,
+    run: Run,
+    script: str,
+    args: Sequence[str] = (),
+    env: Mapping[str, str] | None = None,
+    watcher: Watcher | None = None,
+) -> Result:
+    return bench.shell(script, args, run.seconds, env, run.silent_seconds, watcher)
+
+
+def fetch(bench: Bench, path: str) -> bytes:
+    data = bench.sandbox.read(path, MAX_REPORT_BYTES + 1) or b""
+    if len(data) > MAX_REPORT_BYTES:
+        message = f"The test report is over {MAX_REPORT_BYTES // 2**20} MiB; run fewer tests with `--test`."
+        raise NeedsHuman("broken_environment", message)
+    return data
+
+
+def conclude(bench: Bench, result: Result, parsed: Parsed, strength: Strength = "structured") -> Report:
+    cases = list(parsed.cases)
+    complete = parsed.complete and not parsed.running
+    if not complete:
+        ended = (
+            f"was stopped after {result.seconds:.0f} s"
+            if result.timed_out
+            else f"ended early (exit code {result.exit_code})"
+        )
+        cut = {
+            "kind": "hang" if result.timed_out else "crash",
+            "message": tidy(f"The run {ended}.\n{result.output[-3000:]}"),
+        }
+        blamed = parsed.running or [Case(id=WHOLE_SUITE, outcome="failed")]
+        cases += [case.model_copy(update=cut) for case in blamed]
+    bench.look()
+    return Report(
+        cases=cases,
+        complete=complete,
+        started=parsed.started or result.timed_out,
+        strength=strength,
+        exit_code=result.exit_code,
+        timed_out=result.timed_out,
+        seconds=result.seconds,
+        output=clip(plain(result.output), OUTPUT_CHARS),
+        touched=sorted(bench.touched),
+    )

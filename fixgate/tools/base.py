@@ -1,0 +1,60 @@
+"""What a tool is, and what it works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from fixgate.core.errors import Refused
+from fixgate.core.review import Diagnosis, Submission
+from fixgate.core.task import Task
+from fixgate.sandbox.bench import Bench
+from fixgate.workspace.paths import clean_path
+from fixgate.workspace.scope import check_changes
+from fixgate.workspace.tree import Workspace
+
+RESULT_CHARS = 12_000
+
+
+@dataclass
+class Turn:
+    """What one turn's tool calls read and change."""
+
+    task: Task
+    workspace: Workspace
+    open_bench: Callable[[Workspace], Bench]
+    """The editing sandbox, made to hold the given workspace."""
+    diagnosis: Diagnosis | None = None
+    submission: Submission | None = None
+    gave_up: str | None = None
+    failed_edit: bool = False
+
+    def require_diagnosis(self) -> None:
+        if self.diagnosis is None:
+            raise Refused("Call report_diagnosis first, with the cause. It may come earlier in the same turn.")
+
+    def adopt(self, workspace: Workspace) -> None:
+        """Every change to the workspace comes through here."""
+        self.require_diagnosis()
+        check_changes(self.task.scope, workspace, workspace.differences(self.workspace))
+        self.workspace = workspace
+
+
+class Tool(BaseModel):
+    """A tool's fields are its arguments, and its docstring is what the model reads."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+    name: ClassVar[str]
+    example: ClassVar[dict[str, Any]]
+    edits: ClassVar[bool] = False
+
+    def run(self, turn: Turn) -> str:
+        """Raises Refused with what the model should send instead."""
+        raise NotImplementedError
+
+
+def project_path(path: str) -> str:
+    """Tracebacks show the sandbox's absolute paths, and models copy them."""
+    return clean_path(path.removeprefix("/work/") if path != "/work" else ".")

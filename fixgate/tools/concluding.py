@@ -1,0 +1,61 @@
+"""Tools by which the model states a cause, hands in a fix, or stops."""
+
+from typing import Any, ClassVar
+
+from fixgate.core.errors import Refused
+from fixgate.core.review import Diagnosis, Submission
+from fixgate.core.text import clip, some
+from fixgate.tools.base import Tool, Turn
+from fixgate.workspace.scope import check_candidate
+
+STATEMENT_CHARS = 4000
+
+
+class ReportDiagnosis(Tool):
+    """State the root cause and the files that hold it. Required before any edit."""
+
+    name = "report_diagnosis"
+    example: ClassVar[dict[str, Any]] = {"cause": "add() subtracts.", "files": ["src/a.py"]}
+    cause: str
+    files: list[str]
+    lines: str | int | list[int] | None = None
+
+    def run(self, turn: Turn) -> str:
+        if not self.cause.strip():
+            raise Refused("`cause` is empty; say in a sentence or two what is wrong.")
+        lines = str(self.lines)[:200] if self.lines else None
+        turn.diagnosis = Diagnosis(cause=clip(self.cause, STATEMENT_CHARS), files=self.files[:50], lines=lines)
+        return "Recorded. You may edit now."
+
+
+class SubmitFix(Tool):
+    """Hand the edits to the verifier, which runs the whole suite."""
+
+    name = "submit_fix"
+    example: ClassVar[dict[str, Any]] = {"summary": "Add instead of subtracting."}
+    summary: str
+    strategy: str | None = None
+    confidence: str | float | None = None
+
+    def run(self, turn: Turn) -> str:
+        if turn.failed_edit:
+            raise Refused("Not submitted, because an edit in this turn failed. Mend it, then submit.")
+        check_candidate(turn.task.scope, turn.workspace)
+        confidence = None if self.confidence is None else str(self.confidence)[:100]
+        strategy = clip(self.strategy, STATEMENT_CHARS) if self.strategy else None
+        turn.submission = Submission(
+            summary=clip(self.summary, STATEMENT_CHARS), strategy=strategy, confidence=confidence
+        )
+        return f"Submitted the changes to {some(sorted(turn.workspace.changes))} for verification."
+
+
+class GiveUp(Tool):
+    """Stop, if no honest fix is possible within the scope."""
+
+    name = "give_up"
+    example: ClassVar[dict[str, Any]] = {"reason": "The test contradicts the task."}
+    reason: str
+
+    def run(self, turn: Turn) -> str:
+        turn.gave_up = clip(self.reason.strip(), STATEMENT_CHARS) or "no reason given"
+        return "Stopped."

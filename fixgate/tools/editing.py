@@ -1,0 +1,65 @@
+"""Tools that change the workspace, on the host."""
+
+from itertools import takewhile
+from typing import Any, ClassVar
+
+from fixgate.core.text import clip, count, lines
+from fixgate.tools.base import Tool, Turn, project_path
+from fixgate.workspace.edit import numbered, open_text, replace_text, write_text
+from fixgate.workspace.scope import check_path
+
+
+class EditFile(Tool):
+    """Replace `old`, which must occur exactly once in the file, with `new`."""
+
+    name = "edit_file"
+    example: ClassVar[dict[str, Any]] = {"path": "src/a.py", "old": "return a - b", "new": "return a + b"}
+    edits = True
+    path: str
+    old: str
+    new: str
+
+    def run(self, turn: Turn) -> str:
+        path = _editable(turn, self.path)
+        before = turn.workspace.content(path)
+        turn.adopt(replace_text(turn.workspace, path, self.old, self.new))
+        return f"Edited {path}:\n{_changed_lines(before, turn.workspace.content(path))}"
+
+
+class WriteFile(Tool):
+    """Create a file or replace all of it. To delete it instead, set `delete`."""
+
+    name = "write_file"
+    example: ClassVar[dict[str, Any]] = {"path": "src/a.py", "content": "LIMIT = 3\n"}
+    edits = True
+    path: str
+    content: str
+    delete: bool = False
+
+    def run(self, turn: Turn) -> str:
+        path = _editable(turn, self.path)
+        if self.delete:
+            open_text(turn.workspace, path)
+            turn.adopt(turn.workspace.delete(path))
+            return f"Deleted {path}."
+        turn.adopt(write_text(turn.workspace, path, self.content))
+        return f"Wrote {path}, {count(len(lines(self.content)), 'line')}."
+
+
+def _editable(turn: Turn, path: str) -> str:
+    turn.require_diagnosis()
+    check_path(turn.task.scope, cleaned := project_path(path))
+    return cleaned
+
+
+def _changed_lines(before: str, after: str) -> str:
+    """The edit in its place, which saves the model a turn to read it back."""
+    old, new = lines(before), lines(after)
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    start = max(head - 2, 0)
+    return clip(numbered(new[start : len(new) - tail + 2], start + 1), 1500)
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

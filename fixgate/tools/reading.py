@@ -1,0 +1,106 @@
+"""Tools that read the workspace, on the host."""
+
+import time
+from collections import Counter
+from typing import Any, ClassVar
+
+import regex
+
+from fixgate.core.errors import Refused
+from fixgate.core.text import lines
+from fixgate.tools.base import RESULT_CHARS, Tool, Turn, project_path
+from fixgate.workspace.edit import numbered, open_text
+from fixgate.workspace.tree import Workspace
+
+MAX_FILES, MAX_LINES, MAX_MATCHES = 200, 300, 60
+LINE_CHARS = 1000
+SEARCH_SECONDS = 20
+
+
+class ListFiles(Tool):
+    """List the project's files."""
+
+    name = "list_files"
+    example: ClassVar[dict[str, Any]] = {"path": "src", "glob": "*.py"}
+    path: str | None = None
+    glob: str | None = None
+
+    def run(self, turn: Turn) -> str:
+        folder = project_path(self.path or ".")
+        prefix = "" if folder == "." else f"{folder}/"
+        paths = turn.workspace.glob(self.glob) if self.glob else turn.workspace.paths
+        found = [path for path in paths if path.startswith(prefix) or path == folder]
+        if len(found) <= MAX_FILES:
+            return "\n".join(found) or "No file matches."
+        tops = Counter("".join(path.removeprefix(prefix).partition("/")[:2]) for path in found)
+        rows = [f"{prefix}{top} ({files} files)" if top.endswith("/") else prefix + top for top, files in tops.items()]
+        return "\n".join([*rows[:MAX_FILES], f"[{len(found)} files in all; narrow `path` or `glob` to see them]"])
+
+
+class ReadFile(Tool):
+    """Read a file, or lines start to end. Each line is shown as `number|text`."""
+
+    name = "read_file"
+    example: ClassVar[dict[str, Any]] = {"path": "src/a.py", "start": 1, "end": 80}
+    path: str
+    start: int | None = None
+    end: int | None = None
+
+    def run(self, turn: Turn) -> str:
+        return read_lines(turn.workspace, project_path(self.path), self.start, self.end)
+
+
+def read_lines(workspace: Workspace, path: str, start: int | None, end: int | None) -> str:
+    rows = lines(open_text(workspace, path).content)
+    if not rows:
+        return f"{path} is empty."
+    first, last = max(start or 1, 1), min(end if end and end > 0 else len(rows), len(rows))
+    if first > last:
+        raise Refused(f"{path} has {len(rows)} lines; give `start` and `end` within them, in that order.")
+    shown, size = [], 0
+    for row in rows[first - 1 : last][:MAX_LINES]:
+        shown.append(row if len(row) <= LINE_CHARS else f"{row[:LINE_CHARS]}[... line cut ...]")
+        if (size := size + len(shown[-1]) + 7) > RESULT_CHARS - 2 * LINE_CHARS:
+            break
+    stop = first + len(shown) - 1
+    return numbered(shown, first) + (
+        f"\n[{path} has {len(rows)} lines; go on with start={stop + 1}]" if stop < last else ""
+    )
+
+
+class Search(Tool):
+    """Find the lines that match a regular expression."""
+
+    name = "search"
+    example: ClassVar[dict[str, Any]] = {"pattern": "def parse", "glob": "*.py"}
+    pattern: str
+    glob: str | None = None
+
+    def run(self, turn: Turn) -> str:
+        paths = turn.workspace.glob(self.glob.removeprefix("./")) if self.glob else turn.workspace.paths
+        if not paths:
+            raise Refused(f"No file matches the glob {self.glob!r}; widen it or leave it out.")
+        try:
+            found = self._matches(turn.workspace, paths)
+        except TimeoutError:
+            raise Refused("The search took too long; simplify the pattern or add a `glob`.") from None
+        more = ["[more matches; narrow the pattern or add a `glob`]"] if len(found) > MAX_MATCHES else []
+        return "\n".join(found[:MAX_MATCHES] + more) or "No line matches."
+
+    def _matches(self, workspace: Workspace, paths: list[str]) -> list[str]:
+        try:
+            pattern = regex.compile(self.pattern, regex.MULTILINE)
+        except regex.error:
+            pattern = regex.compile(regex.escape(self.pattern))
+        deadline = time.monotonic() + SEARCH_SECONDS
+        found: list[str] = []
+        for path in paths:
+            content = workspace.content(path)
+            # A pattern can backtrack for ever, and this runs on the host.
+            if pattern.search(content, timeout=max(deadline - time.monotonic(), 0.001)):
+                for number, row in enumerate(lines(content), 1):
+                    if pattern.search(row, timeout=max(deadline - time.monotonic(), 0.001)):
+                        found.append(f"{path}:{number}|{row.rstrip()[:200]}")
+            if len(found) > MAX_MATCHES:
+                break
+        return found

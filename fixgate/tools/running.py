@@ -1,0 +1,97 @@
+"""Tools that run something in the editing sandbox."""
+
+import re
+import shlex
+from typing import Any, ClassVar
+
+from fixgate.core.errors import Refused
+from fixgate.core.results import Case, Policy, Report
+from fixgate.core.text import clip, count, plain, some
+from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.registry import TOOLCHAINS
+from fixgate.tools.base import RESULT_CHARS, Tool, Turn
+from fixgate.tools.readback import read_back
+from fixgate.verify.suite import later_run, narrowed, run_tests
+from fixgate.verify.verdict import shortfall
+
+SHOWN_FAILURES = 4
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.S)
+
+
+class RunTests(Tool):
+    """Run the whole suite, or the given test ids or files."""
+
+    name = "run_tests"
+    example: ClassVar[dict[str, Any]] = {"tests": ["tests/test_a.py::test_b"]}
+    tests: list[str] | str | None = None
+
+    def run(self, turn: Turn) -> str:
+        names = [self.tests] if isinstance(self.tests, str) else self.tests or []
+        report = run_tests(turn.open_bench(turn.workspace), _selection(turn, [name for name in names if name]))
+        return _describe(turn.task.policy, report, whole=not any(names))
+
+
+def _selection(turn: Turn, names: list[str]) -> Run:
+    policy = turn.task.policy
+    run = later_run(turn.task.limits, policy)
+    known = [Case(id=seen.id, group=seen.group, outcome="passed") for seen in policy.baseline.values()]
+    chosen: list[Case] = []
+    for name in names:
+        found = [case for case in known if case.within(name) or (case.stands_for_group and name.startswith(case.id))]
+        groups = (
+            TOOLCHAINS[turn.task.plan.toolchain].test_groups(turn.workspace, [name]) if name in turn.workspace else []
+        )
+        found = found or [case for case in known if case.group in groups]
+        if not found and policy.unreached:
+            return run
+        if not found:
+            example = policy.targets[0].id
+            raise Refused(f"No test is named {name!r}. Give ids such as {example!r}, or test files, or none for all.")
+        chosen += found
+    return narrowed(run, chosen) if chosen else run
+
+
+def _describe(policy: Policy, report: Report, whole: bool) -> str:
+    failed, short = report.having("failed"), shortfall(policy, report)
+    rows = [", ".join(f"{len(report.having(outcome))} {outcome}" for outcome in ("passed", "failed", "skipped")) + "."]
+    ignored = {entry.id for entry in policy.listed} | set(short.unreached)
+    if whole:
+        rows.append(f"Targets still failing: {some(short.unfixed)}." if short.unfixed else "All targets pass.")
+        rows += [f"Passed before and no longer: {some(short.broken)}."] if short.broken else []
+    if others := [case.id for case in failed if case.key in ignored]:
+        rows.append(f"{count(len(others), 'failure')} can be ignored, as no part of the task: {some(others, 3)}.")
+    mine = [case for case in failed if case.key not in ignored]
+    rows += [f"\nFAILED {case.id}\n{clip(case.message, 2500)}" for case in mine[:SHOWN_FAILURES]]
+    if rest := mine[SHOWN_FAILURES:]:
+        rows.append(f"\nAlso failed: {some([case.id for case in rest], 10)}")
+    return "\n".join(rows)
+
+
+class RunCommand(Tool):
+    """Run one program in the project's root: no shell, no network. Its changes to source files are kept."""
+
+    name = "run_command"
+    example: ClassVar[dict[str, Any]] = {"command": "grep -rn parse src"}
+    command: str
+
+    def run(self, turn: Turn) -> str:
+        argv = _allowed(turn.task.commands, self.command)
+        bench = turn.open_bench(turn.workspace)
+        result = bench.shell('exec "$@"', argv)
+        ended = f"Stopped after {result.seconds:.0f} s." if result.timed_out else f"Exit code {result.exit_code}."
+        parts = [ended, clip(plain(result.output).rstrip(), RESULT_CHARS - 2000), *read_back(turn, bench)]
+        return "\n".join(filter(None, parts))
+
+
+def _allowed(allowed: list[str], command: str) -> list[str]:
+    """The list is a guard rail against accidents. The container is the wall."""
+    command = command.strip().removesuffix("2>&1")
+    try:
+        argv = shlex.split(command)
+    except ValueError as error:
+        raise Refused(f"The command cannot be split into words ({error}); check its quotes.") from None
+    if operator := re.search(r"[|&;<>`\n\0]|\$\(", _QUOTED.sub(lambda quoted: "\0" * ("\0" in quoted[0]), command)):
+        raise Refused(f"There is no shell, so {operator[0]!r} does nothing; send one plain command a call.")
+    if not any(argv[: len(words)] == words for words in (entry.split() for entry in allowed)):
+        raise Refused(f"That command is not allowed. A command must start with one of: {', '.join(allowed)}.")
+    return argv

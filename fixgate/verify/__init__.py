@@ -1,0 +1,1 @@
+"""Baseline triage, the verdict, and evidence for the reviewer."""

@@ -1,0 +1,51 @@
+"""What a verdict checked and what it did not, in the reviewer's words."""
+
+from fixgate.core.review import Flag, Verdict
+from fixgate.core.task import Limits, Task
+from fixgate.core.text import count, some
+
+_WEAKER = {
+    "tap": "results come from printed TAP, which is weaker evidence than a runner's own report",
+    "exit_code": "single tests: the command gives only an exit code, which is weaker evidence",
+}
+_WALLS = ("network", "user", "capabilities", "read_only_root")
+
+
+def account(task: Task, verdict: Verdict, changed: list[str], image: str) -> Verdict:
+    words = {"checked": _checked(task, verdict) + verdict.checked, "not_checked": _not_checked(task, verdict)}
+    return verdict.model_copy(update={"image": image, "flags": verdict.flags + _opened(task, changed), **words})
+
+
+def _opened(task: Task, changed: list[str]) -> list[Flag]:
+    message = "This file is protected, and was opened with `allow`; a change in it can change what passing means."
+    return [Flag(kind="protected_file", path=path, message=message) for path in changed if path in task.scope.opened]
+
+
+def _checked(task: Task, verdict: Verdict) -> list[str]:
+    if not verdict.passed:
+        return []
+    place = "container" if task.backend == "docker" else "folder"
+    lines = [
+        f"{count(len(verdict.fixed), 'test')} went from red to green in a fresh {place}: {some(verdict.fixed)}",
+        f"{count(verdict.held, 'test')} passed before and after",
+    ]
+    if task.policy.checks:
+        lines.append(f"{count(len(task.policy.checks), 'named check')} passed exactly once")
+    if verdict.hidden_passed is not None:
+        lines.append(f"{count(verdict.hidden_passed, 'hidden check')} passed in a second {place}")
+    return [*lines, "The change is in scope, and the run rewrote no captured file that the baseline's run did not"]
+
+
+def _not_checked(task: Task, verdict: Verdict) -> list[str]:
+    gaps = ["behaviour that no test covers", *verdict.not_checked]
+    if task.hidden is None:
+        gaps.append(
+            "hidden checks (" + ("named, but not at hand" if task.settings.hidden_checks else "none were given") + ")"
+        )
+    if verdict.strength in _WEAKER:
+        gaps.append(_WEAKER[verdict.strength])
+    if task.backend == "local":
+        gaps.append("isolation: the local backend is not a sandbox")
+    elif loosened := [name for name in _WALLS if getattr(task.limits, name) != getattr(Limits(), name)]:
+        gaps.append(f"full isolation: the container's {some(loosened)} setting was changed")
+    return [*gaps, "tampering from inside the test process, which can be detected in part but not ruled out"]

@@ -1,0 +1,70 @@
+"""Running a suite, or some of its tests, in a sandbox."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Protocol
+
+from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report
+from fixgate.core.task import Limits, Task
+from fixgate.sandbox.bench import Bench, Site
+from fixgate.sandbox.environment import ensure_environment, open_backend
+from fixgate.store.home import Home
+from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.registry import RUNNERS
+from fixgate.workspace.tree import Workspace
+
+MAX_CRASHES = 5
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def group(self) -> str: ...
+
+
+def site_for(home: Home, task: Task) -> Site:
+    """Builds the environment again if it was pruned while the thread waited."""
+    backend = open_backend(home, task.backend)
+    environment = ensure_environment(home, backend, task.plan.recipe, Workspace.open(home.blobs, task.source.baseline))
+    return Site(backend, environment, task.plan, task.limits)
+
+
+def first_run(limits: Limits) -> Run:
+    """Nothing is known of the suite's length yet, so a hang is told from a long suite by its silence."""
+    return Run(seconds=limits.suite_seconds, silent_seconds=limits.command_seconds)
+
+
+def later_run(limits: Limits, policy: Policy) -> Run:
+    return Run(seconds=max(limits.command_seconds, 3 * policy.seconds), avoid=policy.avoid)
+
+
+def narrowed(run: Run, tests: Iterable[Named], whole_groups: bool = False) -> Run:
+    """The same run, for these tests alone."""
+    chosen = list(tests)
+    if any(test.id == WHOLE_SUITE for test in chosen):
+        return run
+    groups = sorted({test.group for test in chosen}) if all(test.group for test in chosen) else []
+    whole = whole_groups or any(test.id == test.group for test in chosen)
+    return replace(run, groups=groups, names=[] if whole else sorted({test.id for test in chosen}))
+
+
+def run_tests(bench: Bench, run: Run) -> Report:
+    return RUNNERS[bench.plan.runner].run(bench, run)
+
+
+def run_past_crashes(bench: Bench, run: Run) -> Report:
+    """Leave out each test that ends the run and run again, so that the tests behind it have a baseline too."""
+    crashed: list[Case] = []
+    while True:
+        report = run_tests(bench, replace(run, avoid=[*run.avoid, *crashed]))
+        known = {WHOLE_SUITE, *(case.key for case in crashed)}
+        culprits = [case for case in report.cases if case.kind in ("crash", "hang") and case.key not in known]
+        out_of_time = report.timed_out and report.seconds >= run.seconds
+        if not culprits or out_of_time or len(crashed) >= MAX_CRASHES or not RUNNERS[bench.plan.runner].can_avoid:
+            again = {case.key for case in report.cases}
+            return report.model_copy(
+                update={"cases": [case for case in crashed if case.key not in again] + report.cases}
+            )
+        crashed += culprits

@@ -1,0 +1,67 @@
+"""Putting one candidate to one policy, in fresh sandboxes."""
+
+from dataclasses import dataclass
+
+from fixgate.core.activity import emit, together
+from fixgate.core.errors import SandboxLost
+from fixgate.core.results import Case, Policy, Report
+from fixgate.core.review import Problem, Verdict
+from fixgate.sandbox.bench import Site
+from fixgate.toolchains.protocol import Run
+from fixgate.verify.suite import narrowed, run_tests
+from fixgate.verify.verdict import Reruns, Retrial, judge, shortfall
+from fixgate.workspace.tree import Workspace
+
+BASELINE_RERUNS, CANDIDATE_RERUNS = 5, 2
+RERUN_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Trial:
+    site: Site
+    policy: Policy
+    run: Run
+    baseline: Workspace
+    candidate: Workspace
+
+    def verdict(self) -> Verdict:
+        """A sandbox that is lost once is bad luck. Twice, where the baseline keeps its own, it is the candidate."""
+        for _ in range(2):
+            try:
+                return self._verdict()
+            except SandboxLost:
+                emit("notice", "The verifier's sandbox was lost.")
+        with self.site.open(self.baseline) as bench:
+            run_tests(bench, self.run)
+        return Verdict(
+            passed=False, problems=[Problem(kind="early_exit", message="The test run ended its own sandbox.")]
+        )
+
+    def _verdict(self) -> Verdict:
+        with self.site.open(self.candidate) as bench:
+            report = run_tests(bench, self.run)
+        return judge(self.policy, report, self.candidate.differences(self.baseline), self._retrial(report))
+
+    def _retrial(self, report: Report) -> Retrial | None:
+        """Run again on both sides, if luck could be all that stands between the candidate and a pass."""
+        short = shortfall(self.policy, report)
+        keys = short.doubts + ([] if self.policy.chosen else short.unfixed)
+        unloadable = any(case.kind == "load" and case.key in short.new for case in report.cases)
+        hopeless = short.unfixed and (self.policy.chosen or len(short.unfixed) == len(self.policy.targets))
+        if not keys or hopeless or unloadable or (self.policy.complete and not report.complete):
+            return None
+        emit("step", "Running the doubtful tests again, with and without the fix")
+        tests = [case for case in report.cases if case.key in keys and case.key in self.policy.baseline]
+        before, after = together(
+            lambda: self._reruns(self.baseline, tests, BASELINE_RERUNS),
+            lambda: self._reruns(self.candidate, tests, CANDIDATE_RERUNS) if short.broken else Reruns(report),
+        )
+        return Retrial(before, after)
+
+    def _reruns(self, workspace: Workspace, tests: list[Case], times: int) -> Reruns:
+        alone: list[Report] = []
+        with self.site.open(workspace) as bench:
+            whole = run_tests(bench, self.run)
+            while tests and len(alone) < times and sum(report.seconds for report in alone) < RERUN_SECONDS:
+                alone.append(run_tests(bench, narrowed(self.run, tests)))
+        return Reruns(whole, alone)

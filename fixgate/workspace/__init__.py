@@ -1,0 +1,1 @@
+"""The baseline, the changes laid over it, their scope and their digest."""

@@ -1,0 +1,168 @@
+"""Reading the user's folder, once."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fixgate.core.activity import check_cancelled
+from fixgate.core.errors import UsageError
+from fixgate.core.git import Git, GitError, scratch_repository
+from fixgate.core.task import Source
+from fixgate.store.home import Home
+from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK, Baseline, File
+from fixgate.workspace.paths import matcher
+
+# Untracked files that are left behind even where nobody thought to ignore them.
+SECRETS = (
+    ".env", ".env.*", "*.env", "!.env.example", "!.env.sample", "!.env.template", ".envrc",
+    "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
+    ".netrc", ".npmrc", ".pypirc", ".git-credentials", "credentials.json", ".ssh/", ".aws/", ".gnupg/",
+)  # fmt: skip
+LITTER = (
+    "node_modules/", "__pycache__/", "*.pyc", ".venv/", ".tox/", ".nox/", ".hypothesis/", ".pytest_cache/",
+    ".mypy_cache/", ".ruff_cache/", ".langgraph_api/", ".hg/", ".svn/", ".DS_Store", ".coverage",
+)  # fmt: skip
+_EXCLUDE_LITTER = [f"--exclude={pattern}" for pattern in LITTER]
+_SUBMODULE = "160000"
+
+
+def existing_folder(path: str, what: str = "folder") -> Path:
+    folder = Path(path).expanduser().resolve()
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise UsageError(f"The {what} {path} {problem}; check the path.")
+    return folder
+
+
+def capture(home: Home, folder: Path, leave_out: Sequence[Path] = (), use_git: bool = True) -> Source:
+    """Tracked files, and untracked ones that git does not ignore, as they are on disk now."""
+    git = Git(folder)
+    prefix = _prefix(git) if use_git else None
+    names = _names_in_repository(git) if prefix is not None else _names_in_folder(folder)
+    apart = tuple(
+        f"{path.relative_to(folder).as_posix()}/" for path in (home.path, *leave_out) if folder in path.parents
+    )
+    names = [name for name in names if not f"{name}/".startswith(apart)]
+    baseline = Baseline.store(home.blobs, _read(home, folder, names))
+    if prefix is None:
+        return Source(path=str(folder), baseline=baseline.digest)
+    commit = git.ask("rev-parse", "--verify", "--quiet", "HEAD")
+    return Source(
+        path=str(folder),
+        baseline=baseline.digest,
+        prefix=prefix,
+        commit=commit,
+        uncommitted=_uncommitted(git, home, baseline, apart) if commit else [],
+        tag=git.ask("describe", "--tags", "--abbrev=0"),
+    )
+
+
+def _prefix(git: Git) -> str | None:
+    """Where the folder lies in its repository. None if there is none, or if the repository ignores the folder."""
+    try:
+        prefix = os.fsdecode(git.run("rev-parse", "--show-prefix")).removesuffix("\n")
+    except GitError as error:
+        if "not a git repository" in str(error):
+            return None
+        raise UsageError(f"git cannot read {git.folder}: {error}") from None
+    ignored = prefix and git.ask("check-ignore", ".") and not git.run("ls-files", "-z")
+    return None if ignored else prefix
+
+
+def _names_in_repository(git: Git) -> list[str]:
+    names = _untracked(git, git.folder)
+    for line in git.names("ls-files", "-z", "--stage"):
+        facts, _, name = line.partition("\t")
+        names += _nested(git.folder, name) if facts.startswith(_SUBMODULE) else [name]
+    return sorted(set(names))
+
+
+def _names_in_folder(folder: Path) -> list[str]:
+    with scratch_repository() as scratch:
+        where = (f"--git-dir={scratch.folder / '.git'}", f"--work-tree={folder}")
+        return _untracked(Git(folder, user_config=False), folder, *where)
+
+
+def _untracked(git: Git, folder: Path, *where: str) -> list[str]:
+    names: list[str] = []
+    for name in git.names(*where, "ls-files", "-z", "--others", "--exclude-standard", *_EXCLUDE_LITTER):
+        names += _nested(folder, name.rstrip("/")) if name.endswith("/") else [name]
+    secret = matcher(SECRETS)
+    environments = tuple(name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
+    return [name for name in names if not secret(name) and not name.startswith(environments)]
+
+
+def _nested(folder: Path, name: str) -> list[str]:
+    """The files of a submodule, or of any other repository inside this one."""
+    inner = Git(folder / name)
+    if not inner.folder.is_dir() or inner.folder.is_symlink():
+        return []
+    names = _names_in_repository(inner) if _prefix(inner) == "" else _names_in_folder(inner.folder)
+    return [f"{name}/{inner_name}" for inner_name in names]
+
+
+def _read(home: Home, folder: Path, names: Sequence[str]) -> Iterator[File]:
+    settings = home.settings
+    if len(names) > settings.max_files:
+        raise UsageError(f"{folder} has {len(names)} files; name a sub-folder, or raise FIXGATE_MAX_FILES.")
+    found = _stat(folder, names)
+    if sum(facts.st_size for facts in found.values()) > settings.max_source_mb * 2**20:
+        raise UsageError(
+            f"{folder} holds more than {settings.max_source_mb} MiB; name a sub-folder, or raise FIXGATE_MAX_SOURCE_MB."
+        )
+    for name, facts in found.items():
+        check_cancelled()
+        try:
+            yield read_file(folder, name, facts)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read {folder / name} ({error.strerror}); make it readable or ignore it."
+            ) from None
+
+
+def _stat(folder: Path, names: Sequence[str]) -> dict[str, os.stat_result]:
+    """Regular files and links. A tracked folder that has become a link is not followed out of the project."""
+    real = {
+        parent for parent in {os.path.dirname(name) for name in names} if (folder / parent).resolve() == folder / parent
+    }
+    found = {}
+    for name in names:
+        try:
+            facts = os.lstat(os.path.join(folder, name))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if os.path.dirname(name) in real and (stat.S_ISREG(facts.st_mode) or stat.S_ISLNK(facts.st_mode)):
+            found[name] = facts
+    return found
+
+
+def read_file(folder: Path, name: str, facts: os.stat_result) -> File:
+    if stat.S_ISLNK(facts.st_mode):
+        return File(name, LINK, os.fsencode(os.readlink(folder / name)))
+    return File(name, EXECUTABLE if facts.st_mode & stat.S_IXUSR else FILE, (folder / name).read_bytes())
+
+
+def _uncommitted(git: Git, home: Home, baseline: Baseline, apart: tuple[str, ...]) -> list[str]:
+    """Compare hashes here, because `git status` would run the repository's filters."""
+    rows = [line.partition("\t") for line in git.names("ls-tree", "-r", "-z", "HEAD")]
+    committed = {name: facts.split() for facts, _, name in rows if not name.startswith(apart)}
+    submodules = tuple(f"{name}/" for name, facts in committed.items() if facts[0] == _SUBMODULE)
+
+    def same(name: str) -> bool:
+        if name not in committed or name not in baseline.entries:
+            return f"{name}/".startswith(submodules)
+        mode, _, object_id = committed[name]
+        data = home.blobs.get(baseline.entries[name].sha)
+        stored = (
+            _object_id(data, object_id) == object_id or _object_id(data.replace(b"\r\n", b"\n"), object_id) == object_id
+        )
+        return stored and mode == baseline.entries[name].mode
+
+    names = sorted(name for name in committed.keys() | baseline.entries.keys() if not same(name))
+    return [os.fsencode(name).decode(errors="replace") for name in names]
+
+
+def _object_id(data: bytes, like: str) -> str:
+    return hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)).hexdigest()

@@ -1,0 +1,47 @@
+"""A repository's `fixgate.toml`."""
+
+import difflib
+import tomllib
+
+from pydantic import ValidationError
+
+from fixgate.core.errors import UsageError, first_problem
+from fixgate.core.files import input_text
+from fixgate.core.request import ProjectSettings, Request
+from fixgate.workspace.tree import Workspace
+
+NAME = "fixgate.toml"
+
+
+def project_settings(workspace: Workspace, request: Request) -> ProjectSettings:
+    """The file's settings under the caller's. Lists that only add to the checks are joined; the rest are replaced."""
+    merged = parse_config(workspace.read(NAME) or b"").model_dump()
+    for name, value in request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True).items():
+        merged[name] = [*merged[name], *value] if name in ("packages", "protect", "checks", "hidden_checks") else value
+    return ProjectSettings(**merged)
+
+
+def parse_config(data: bytes) -> ProjectSettings:
+    try:
+        values = tomllib.loads(input_text(data, NAME))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{NAME} is not valid TOML ({error}); correct it.") from None
+    known = [field.alias or name for name, field in ProjectSettings.model_fields.items()]
+    for key in values.keys() - known:
+        raise UsageError(f"{NAME} has the key `{key}`, {_why_unknown(key, known)}.")
+    try:
+        return ProjectSettings.model_validate(values, strict=True)
+    except ValidationError as error:
+        field, complaint = first_problem(error)
+        raise UsageError(f"{NAME} has a bad value for `{field.partition('.')[0]}`: {complaint}.") from None
+
+
+def _why_unknown(key: str, known: list[str]) -> str:
+    if key.replace("-", "_") in {*Request.model_fields, "yes", "network"} - {*ProjectSettings.model_fields}:
+        return "which a repository may not set; remove it, and give it on the command line"
+    close = difflib.get_close_matches(key.lower(), known, 1)
+    return (
+        f"which is unknown; did you mean `{close[0]}`"
+        if close
+        else f"which is unknown; the keys are {', '.join(known)}"
+    )

@@ -1,0 +1,60 @@
+"""Patches, made and read by git itself."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from fixgate.core.git import Git, scratch_repository
+from fixgate.workspace.baseline import File
+from fixgate.workspace.tree import Workspace
+
+
+def make_patch(workspace: Workspace, prefix: str = "") -> bytes:
+    """The exact bytes, for `git apply`. Git reads such paths from the repository's root, hence the prefix."""
+    return _diff(workspace, lambda side, file: file._replace(path=prefix + file.path), "--binary")
+
+
+def make_diff(workspace: Workspace) -> str:
+    """The change for a person to read, whatever the files' encodings."""
+    return _diff(workspace, _readable).decode(errors="replace")
+
+
+def _readable(side: Workspace, file: File) -> File:
+    text = side.text(file.path)
+    if text is None:
+        return file
+    # A change of encoding or mark alone must not be a change that shows nothing.
+    before = side.original.text(file.path) or text
+    label = "" if before.encoding == text.encoding else f"[now encoded as {text.encoding}]\n"
+    return file._replace(data=(label + ("\ufeff" if text.mark else "") + text.content).encode())
+
+
+def _diff(workspace: Workspace, convert: Callable[[Workspace, File], File], *options: str) -> bytes:
+    paths = sorted(workspace.changes)
+    with scratch_repository() as git:
+        for name, side in (("old", workspace.original), ("new", workspace)):
+            commit_files(git, name, (convert(side, file) for file in side.files(paths)))
+        return git.run("-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", *options, "old", "new")
+
+
+def commit_files(git: Git, branch: str, files: Iterable[File]) -> None:
+    """Store files byte for byte: fast-import applies no attribute, filter or line-ending rule."""
+    stream = [f"commit refs/heads/{branch}\ncommitter fixgate <> 0 +0000\ndata 0\n".encode()]
+    for file in files:
+        quoted = "".join(f"\\{byte:03o}" for byte in os.fsencode(file.path))
+        stream += [f'M {file.mode} inline "{quoted}"\ndata {len(file.data)}\n'.encode(), file.data, b"\n"]
+    git.run("fast-import", "--quiet", stdin=b"".join(stream))
+
+
+def ignored(workspace: Workspace, paths: Sequence[str]) -> set[str]:
+    """Those of `paths` that the project's .gitignore files ignore."""
+    rules = list(workspace.files(path for path in workspace.paths if Path(path).name == ".gitignore"))
+    if not rules or not paths:
+        return set()
+    with scratch_repository() as git:
+        for rule in rules:
+            (git.folder / rule.path).parent.mkdir(parents=True, exist_ok=True)
+            (git.folder / rule.path).write_bytes(rule.data)
+        # The leading ./ keeps a name such as `:!x` from being read as a pathspec.
+        asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        return {name[2:] for name in git.names("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))}
