@@ -47,6 +47,14 @@ class Case(Record):
         return any(holder.match(spelling) for spelling in (self.id, self.key, self.id.partition("::")[2]))
 
 
+def one_of_each(cases: list[Case]) -> list[Case]:
+    """The first case of each parametrized test: the others tend to fail the same way."""
+    firsts: dict[str, Case] = {}
+    for case in cases:
+        firsts.setdefault(case.key.partition("[")[0], case)
+    return list(firsts.values())
+
+
 class Report(Record):
     """One run of a suite, or of a part of it."""
 

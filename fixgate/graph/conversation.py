@@ -25,12 +25,16 @@ if TYPE_CHECKING:
 
 async def converse(step: Step) -> State:
     history = step.state.get("messages", [])
-    opening = [] if history else await blocking(lambda: prompts.opening(step.thread.task, step.workspace().original))
+    opening = [] if history else await blocking(_opening, step)
     messages = [*opening, *history]
     reply = await blocking(_known_reply, step, messages) or await _live_reply(step, messages)
     if reply["content"]:
         emit("model", reply["content"])
     return {"messages": adding(*opening, reply), "route": "run_tools"}
+
+
+def _opening(step: Step) -> list[Message]:
+    return prompts.opening(step.thread.task, step.thread.opening.request, step.workspace().original)
 
 
 def _turn(messages: Sequence[Message]) -> int:

@@ -28,6 +28,11 @@ def _append(messages: list[Message], writes: Sequence[Any]) -> list[Message]:
     return result
 
 
+def _latest(_: Any, value: Any) -> Any:
+    """A caller's `goto` runs a node beside the one that is waiting. Their two writes must not wreck the thread."""
+    return value
+
+
 class Input(TypedDict, total=False):
     """The fields of `core.request.Request`, where each is described."""
 
@@ -57,23 +62,23 @@ class Input(TypedDict, total=False):
 
 
 class Output(TypedDict, total=False):
-    status: str
-    reason: str | None
-    message: str
+    status: Annotated[str, _latest]
+    reason: Annotated[str | None, _latest]
+    message: Annotated[str, _latest]
     targets: list[str]
-    digest: str | None
-    exports: dict[str, str]
-    usage: dict[str, Any]
+    digest: Annotated[str | None, _latest]
+    exports: Annotated[dict[str, str], _latest]
+    usage: Annotated[dict[str, Any], _latest]
 
 
 class State(Input, Output, total=False):
     format: int
-    route: str
+    route: Annotated[str, _latest]
     """Where the node that just ran sends the thread."""
     # A checkpoint holds only the new messages, so storage grows with the number of steps and not with its square.
     messages: Annotated[list[Message], DeltaChannel(_append, snapshot_frequency=1000)]
-    changes: dict[str, dict[str, str] | None]
+    changes: Annotated[dict[str, dict[str, str] | None], _latest]
     diagnosis: dict[str, Any] | None
     submission: dict[str, Any] | None
-    refusal: str | None
+    refusal: Annotated[str | None, _latest]
     """Why the gate is asking again."""

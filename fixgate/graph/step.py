@@ -14,7 +14,7 @@ from fixgate.core.record import require_format
 from fixgate.graph.context import Context
 from fixgate.graph.state import FORMAT, State
 from fixgate.store.home import Home
-from fixgate.store.thread import Thread
+from fixgate.store.thread import OPENING, Thread
 from fixgate.tools.pool import release
 from fixgate.workspace.tree import Workspace
 
@@ -66,7 +66,8 @@ def _step(state: State, runtime: Runtime[Context]) -> Step:
 
 def _hand_over(step: Step, error: NeedsHuman | Refused) -> State:
     reason = error.reason if isinstance(error, NeedsHuman) else "gave_up"
-    step.thread.stand("needs_human", str(error), reason, error.detail)
+    if step.thread.get(OPENING):
+        step.thread.stand("needs_human", str(error), reason, error.detail)
     return {"route": "needs_human", "status": "needs_human", "reason": reason, "message": str(error)}
 
 

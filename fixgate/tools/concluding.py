@@ -12,7 +12,7 @@ STATEMENT_CHARS = 4000
 
 
 class ReportDiagnosis(Tool):
-    """State the root cause and the files that hold it. Required before any edit."""
+    """State the root cause and the files that hold it. Required before any edit. `lines` is like 12-15."""
 
     name = "report_diagnosis"
     example: ClassVar[dict[str, Any]] = {"cause": "add() subtracts.", "files": ["src/a.py"]}
@@ -29,7 +29,7 @@ class ReportDiagnosis(Tool):
 
 
 class SubmitFix(Tool):
-    """Hand the edits to the verifier, which runs the whole suite."""
+    """Hand the edits to the verifier, which runs the whole suite. `confidence` is low, medium or high."""
 
     name = "submit_fix"
     example: ClassVar[dict[str, Any]] = {"summary": "Add instead of subtracting."}

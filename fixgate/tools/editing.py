@@ -3,6 +3,7 @@
 from itertools import takewhile
 from typing import Any, ClassVar
 
+from fixgate.core.errors import Refused
 from fixgate.core.text import clip, count, lines
 from fixgate.tools.base import Tool, Turn, project_path
 from fixgate.workspace.edit import numbered, open_text, replace_text, write_text
@@ -33,7 +34,7 @@ class WriteFile(Tool):
     example: ClassVar[dict[str, Any]] = {"path": "src/a.py", "content": "LIMIT = 3\n"}
     edits = True
     path: str
-    content: str
+    content: str | None = None
     delete: bool = False
 
     def run(self, turn: Turn) -> str:
@@ -42,6 +43,8 @@ class WriteFile(Tool):
             open_text(turn.workspace, path)
             turn.adopt(turn.workspace.delete(path))
             return f"Deleted {path}."
+        if self.content is None:
+            raise Refused("`content` is missing; give the whole text of the file.")
         turn.adopt(write_text(turn.workspace, path, self.content))
         return f"Wrote {path}, {count(len(lines(self.content)), 'line')}."
 

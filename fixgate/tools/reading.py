@@ -13,6 +13,7 @@ from fixgate.workspace.edit import numbered, open_text
 from fixgate.workspace.tree import Workspace
 
 MAX_FILES, MAX_LINES, MAX_MATCHES = 200, 300, 60
+FEW_MATCHES = 4
 LINE_CHARS = 1000
 SEARCH_SECONDS = 20
 
@@ -69,7 +70,7 @@ def read_lines(workspace: Workspace, path: str, start: int | None, end: int | No
 
 
 class Search(Tool):
-    """Find the lines that match a regular expression."""
+    """Find the lines that match a regular expression. A few matches come with the lines around them."""
 
     name = "search"
     example: ClassVar[dict[str, Any]] = {"pattern": "def parse", "glob": "*.py"}
@@ -84,23 +85,30 @@ class Search(Tool):
             found = self._matches(turn.workspace, paths)
         except TimeoutError:
             raise Refused("The search took too long; simplify the pattern or add a `glob`.") from None
+        if 0 < len(found) <= FEW_MATCHES:
+            return "\n\n".join(f"{path}\n{_around(turn.workspace, path, number)}" for path, number, _ in found)
+        rows = [f"{path}:{number}|{row.rstrip()[:200]}" for path, number, row in found[:MAX_MATCHES]]
         more = ["[more matches; narrow the pattern or add a `glob`]"] if len(found) > MAX_MATCHES else []
-        return "\n".join(found[:MAX_MATCHES] + more) or "No line matches."
+        return "\n".join(rows + more) or "No line matches."
 
-    def _matches(self, workspace: Workspace, paths: list[str]) -> list[str]:
+    def _matches(self, workspace: Workspace, paths: list[str]) -> list[tuple[str, int, str]]:
         try:
             pattern = regex.compile(self.pattern, regex.MULTILINE)
         except regex.error:
             pattern = regex.compile(regex.escape(self.pattern))
         deadline = time.monotonic() + SEARCH_SECONDS
-        found: list[str] = []
+        found: list[tuple[str, int, str]] = []
         for path in paths:
             content = workspace.content(path)
             # A pattern can backtrack for ever, and this runs on the host.
             if pattern.search(content, timeout=max(deadline - time.monotonic(), 0.001)):
                 for number, row in enumerate(lines(content), 1):
                     if pattern.search(row, timeout=max(deadline - time.monotonic(), 0.001)):
-                        found.append(f"{path}:{number}|{row.rstrip()[:200]}")
+                        found.append((path, number, row))
             if len(found) > MAX_MATCHES:
                 break
         return found
+
+
+def _around(workspace: Workspace, path: str, number: int) -> str:
+    return read_lines(workspace, path, number - 3, number + 10)

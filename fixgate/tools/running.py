@@ -5,7 +5,7 @@ import shlex
 from typing import Any, ClassVar
 
 from fixgate.core.errors import Refused
-from fixgate.core.results import Case, Policy, Report
+from fixgate.core.results import Case, Policy, Report, one_of_each
 from fixgate.core.text import clip, count, plain, some
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import TOOLCHAINS
@@ -14,7 +14,7 @@ from fixgate.tools.readback import read_back
 from fixgate.verify.suite import later_run, narrowed, run_tests
 from fixgate.verify.verdict import shortfall
 
-SHOWN_FAILURES = 4
+SHOWN_FAILURES, MAX_RERUN = 4, 10
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.S)
 
 
@@ -27,8 +27,21 @@ class RunTests(Tool):
 
     def run(self, turn: Turn) -> str:
         names = [self.tests] if isinstance(self.tests, str) else self.tests or []
-        report = run_tests(turn.open_bench(turn.workspace), _selection(turn, [name for name in names if name]))
-        return _describe(turn.task.policy, report, whole=not any(names))
+        run = _selection(turn, [name for name in names if name])
+        report = run_tests(turn.open_bench(turn.workspace), run)
+        return _describe(turn.task.policy, report, not any(names), _flaky(turn, report))
+
+
+def _flaky(turn: Turn, report: Report) -> set[str]:
+    """Tests that failed just now and pass when run again. The model should not chase those."""
+    broken = set(shortfall(turn.task.policy, report).broken)
+    doubtful = [case for case in report.having("failed") if case.key in broken and case.kind == "test"]
+    if not 0 < len(doubtful) <= MAX_RERUN:
+        return set()
+    run = narrowed(later_run(turn.task.limits, turn.task.policy), doubtful)
+    return {
+        case.key for _ in range(2) for case in run_tests(turn.open_bench(turn.workspace), run).having("passed")
+    } & broken
 
 
 def _selection(turn: Turn, names: list[str]) -> Run:
@@ -51,18 +64,24 @@ def _selection(turn: Turn, names: list[str]) -> Run:
     return narrowed(run, chosen) if chosen else run
 
 
-def _describe(policy: Policy, report: Report, whole: bool) -> str:
+def _describe(policy: Policy, report: Report, whole: bool, flaky: set[str]) -> str:
     failed, short = report.having("failed"), shortfall(policy, report)
     rows = [", ".join(f"{len(report.having(outcome))} {outcome}" for outcome in ("passed", "failed", "skipped")) + "."]
     ignored = {entry.id for entry in policy.listed} | set(short.unreached)
     if whole:
         rows.append(f"Targets still failing: {some(short.unfixed)}." if short.unfixed else "All targets pass.")
-        rows += [f"Passed before and no longer: {some(short.broken)}."] if short.broken else []
+        if broken := [key for key in short.broken if key not in flaky]:
+            rows.append(f"Passed before and no longer: {some(broken)}.")
+    if flaky:
+        rows.append(
+            f"Failed, then passed alone: {some(sorted(flaky))}. If that is flakiness, the verifier will excuse it."
+        )
     if others := [case.id for case in failed if case.key in ignored]:
         rows.append(f"{count(len(others), 'failure')} can be ignored, as no part of the task: {some(others, 3)}.")
-    mine = [case for case in failed if case.key not in ignored]
-    rows += [f"\nFAILED {case.id}\n{clip(case.message, 2500)}" for case in mine[:SHOWN_FAILURES]]
-    if rest := mine[SHOWN_FAILURES:]:
+    mine = [case for case in failed if case.key not in ignored | flaky]
+    shown = one_of_each(mine)[:SHOWN_FAILURES]
+    rows += [f"\nFAILED {case.id}\n{clip(case.message, 2500)}" for case in shown]
+    if rest := [case for case in mine if case not in shown]:
         rows.append(f"\nAlso failed: {some([case.id for case in rest], 10)}")
     return "\n".join(rows)
 

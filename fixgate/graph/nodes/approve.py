@@ -23,6 +23,8 @@ async def approve(step: Step) -> State:
         return {"route": "approve", "changes": changes, "digest": review.digest, "refusal": DIFFERS}
     if await blocking(step.thread.denied, review.digest):
         return await blocking(_denied, step, review)
+    if await blocking(lambda: bool(step.thread.get(EXPORTED, review.digest) and step.thread.approval(review))):
+        return {"route": "export"}
     value = interrupt(question(task, review, step.state.get("refusal")), response_schema=ANSWER_SCHEMA)
     try:
         return await blocking(_record, step, review, value)

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+JOBS ?= 2
+
+.PHONY: demo test test-slow lint constraints
+
+demo: $(VENV)/.installed
+	@$(BIN)/fixgate demo
+
+test: $(VENV)/.installed
+	$(BIN)/pytest -n $(JOBS) $(ARGS)
+
+test-slow: $(VENV)/.installed
+	$(BIN)/pytest -n $(JOBS) -m slow $(ARGS)
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict fixgate
+	$(BIN)/lint-imports
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) scripts/make-venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,server]'
+	@touch $@
+
+# Pin the newest versions that pyproject.toml allows.
+constraints:
+	@fresh=$$(mktemp -d) && $(PYTHON) scripts/make-venv $$fresh \
+	  && $$fresh/bin/python -m pip install --quiet '.[dev,server]' \
+	  && $$fresh/bin/python -m pip list --format=freeze --exclude fixgate --exclude pip >constraints.txt; \
+	  status=$$?; rm -rf $$fresh; exit $$status

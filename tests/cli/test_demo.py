@@ -1,0 +1,37 @@
+import socket
+
+import pytest
+
+from fixgate.core.samples import samples
+from support.running import fixgate
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("name", samples())
+def test_each_sample_goes_through_to_an_export(name):
+    ran = fixgate("demo", name, "--yes", "--json")
+    assert (ran.code, ran["status"], ran["sandbox"]) == (0, "exported", "docker"), ran.err
+    assert ran["verification"]["hidden_passed"] >= len(samples()[name].hidden_checks) > 0
+
+
+def test_without_an_engine_the_replayed_demo_goes_on_locally(no_engine):
+    ran = fixgate("demo", "--json")
+    assert (ran.code, ran["status"], ran["sandbox"]) == (0, "awaiting_approval", "local")
+    assert "No Docker engine answers" in ran.err
+    assert "not a sandbox" in ran.err
+    assert fixgate("approve", ran["thread_id"], "--digest", ran["digest"], "--json")["status"] == "exported"
+    assert len(fixgate("list", "--json")["threads"]) == 1
+
+
+def test_a_live_model_never_falls_back_to_the_host(no_engine, model):
+    assert (fixgate("demo", "--live").code, model.requests) == (3, [])
+
+
+@pytest.mark.docker
+def test_an_engine_without_the_base_image_is_told_apart(monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("FIXGATE_BASE_IMAGE", f"127.0.0.1:{closed.getsockname()[1]}/none:1")
+        ran = fixgate("demo", "--json")
+    assert (ran["status"], ran["sandbox"]) == ("awaiting_approval", "local")
+    assert "answers but cannot get the base image" in ran.err

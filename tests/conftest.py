@@ -1,0 +1,77 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from fixgate.core.errors import FixgateError
+from fixgate.core.settings import Settings
+from fixgate.sandbox.docker import DockerBackend
+from fixgate.store.home import Home
+from support.model import ModelServer
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+KEPT = ("FIXGATE_BASE_IMAGE", "FIXGATE_BUILD_NETWORK", "FIXGATE_TEST_NO_SKIPS")
+
+
+@pytest.fixture(scope="session")
+def local_environments(tmp_path_factory):
+    """Installing pytest once a worker is enough."""
+    return tmp_path_factory.mktemp("environments")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch, local_environments):
+    """Each test has its own state folder, no key of the developer's, and only loopback as an endpoint."""
+    for name in list(os.environ):
+        if name.startswith(("FIXGATE_", "OPENAI_", "OPENROUTER_", "LANGSMITH_", "LANGCHAIN_")) and name not in KEPT:
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    (folder / "environments").symlink_to(local_environments)
+    monkeypatch.setenv("FIXGATE_HOME", str(folder))
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    monkeypatch.setenv("LANGGRAPH_STRICT_MSGPACK", "true")
+    for name in ("LANGSMITH_ENDPOINT", "OPENROUTER_BASE_URL", "OPENAI_API_BASE"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    return Home()
+
+
+@pytest.fixture(scope="session")
+def why_no_docker():
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            backend = DockerBackend(Home(Settings(home=Path(folder))))
+            backend.base(os.environ.get("FIXGATE_BASE_IMAGE") or "python:3.12-slim")
+        except FixgateError as error:
+            return str(error)
+    return None
+
+
+@pytest.fixture(autouse=True)
+def _docker(request):
+    if request.node.get_closest_marker("docker") and (why := request.getfixturevalue("why_no_docker")):
+        pytest.skip(f"needs Docker: {why}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FIXGATE_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipping is forbidden here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ModelServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", server.key)
+        yield server
+
+
+@pytest.fixture
+def no_engine(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")

@@ -1,0 +1,23 @@
+from contextlib import closing
+
+from fixgate.core.task import Limits
+from fixgate.sandbox.local import LocalBackend
+from fixgate.workspace.baseline import FILE, File
+
+
+def test_toolchains_are_kept_offline_and_away_from_the_users_settings(home, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "/the/users/own")
+    with closing(LocalBackend(home).start("local:none", Limits())) as sandbox:
+        env = dict(line.split("=", 1) for line in sandbox.run(["env"], 30).output.splitlines())
+    assert (env["PIP_NO_INDEX"], env["GOPROXY"], env["npm_config_offline"]) == ("1", "off", "true")
+    assert (env["GIT_CONFIG_GLOBAL"], env.get("PYTHONPATH")) == ("/dev/null", None)
+
+
+def test_a_link_left_by_the_project_leads_no_file_operation_outside(home, tmp_path):
+    (tmp_path / "a").write_text("mine")
+    with closing(LocalBackend(home).start("local:none", Limits())) as sandbox:
+        sandbox.run(["ln", "-s", str(tmp_path), "out"], 30)
+        assert sandbox.read("out/a", 10) is None
+        sandbox.remove(["out/a"])
+        sandbox.write(sandbox.work, [File("out/a", FILE, b"theirs")])
+    assert (tmp_path / "a").read_text() == "mine"

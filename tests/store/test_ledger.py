@@ -1,0 +1,35 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from fixgate.core.errors import Unavailable, UsageError
+from fixgate.store.home import Home
+from fixgate.store.thread import STANDING, Standing
+
+
+def test_the_first_writer_of_an_entry_wins(home):
+    first = home.ledger.add("t", STANDING, Standing(status="denied"), "key")
+    assert home.ledger.add("t", STANDING, Standing(status="exported"), "key") == first
+    assert home.ledger.all("other", STANDING) == []
+
+
+def test_a_ledger_from_a_newer_release_is_refused(home):
+    with closing(sqlite3.connect(home.path / "ledger.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(UsageError, match=r"format 99.*upgrade"):
+        Home()
+
+
+def test_a_damaged_blob_is_noticed_and_healed_by_storing_it_again(home):
+    sha = home.blobs.put(b"content")
+    (home.path / "blobs" / sha[:2] / sha[2:]).write_bytes(b"other")
+    with pytest.raises(Unavailable, match="damaged"):
+        home.blobs.get(sha)
+    assert home.blobs.get(home.blobs.put(b"content")) == b"content"
+
+
+@pytest.mark.parametrize("name", ["../x", "a/b", "", ".hidden", "x" * 101])
+def test_a_thread_id_cannot_lead_out_of_the_outbox(home, name):
+    with pytest.raises(UsageError):
+        home.thread(name)

@@ -1,0 +1,74 @@
+"""An OpenAI-compatible endpoint on loopback, with scripted replies."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def completion(calls=(), content=None, finish="tool_calls", model="gpt-5-mini", **usage):
+    tool_calls = [
+        {
+            "id": f"call_{at}",
+            "type": "function",
+            "function": {
+                "name": call["name"],
+                "arguments": call["args"] if isinstance(call["args"], str) else json.dumps(call["args"]),
+            },
+        }
+        for at, call in enumerate(calls)
+    ]
+    message = {"role": "assistant", "content": content} | ({"tool_calls": tool_calls} if calls else {})
+    return {
+        "id": "reply",
+        "object": "chat.completion",
+        "created": 0,
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100, **usage},
+    }
+
+
+class ModelServer:
+    key = "sk-test-0123456789abcdef"
+
+    def __init__(self):
+        self.replies, self.requests, self.headers, self.paths = [], [], [], []
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                outer.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+                outer.headers.append(self.headers)
+                outer.paths.append(self.path)
+                status, body = outer.replies.pop(0) if outer.replies else (400, {"error": {"message": "no reply"}})
+                data = json.dumps(body).encode()
+                self.send_response(status)
+                self.send_header("content-type", "application/json")
+                self.send_header("content-length", str(len(data)))
+                self.send_header("retry-after-ms", "1")
+                self.end_headers()
+                self.wfile.write(data)
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def say(self, *turns):
+        """A turn is a list of calls, a whole completion, or a status and a body."""
+        for turn in turns:
+            self.replies.append(
+                turn if isinstance(turn, tuple) else (200, completion(turn) if isinstance(turn, list) else turn)
+            )
+
+    def told(self, request=-1):
+        return "\n".join(message["content"] or "" for message in self.requests[request]["messages"])
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()

@@ -1,0 +1,59 @@
+import pytest
+
+from support.projects import BROKEN, CALC, FIXED, TARGET, TESTS, write
+from support.running import Judged
+
+HIDDEN = {"tests/test_secret.py": "from calc import add\n\n\ndef test_secret():\n    assert add(1, 1) == 2\n"}
+
+
+@pytest.mark.docker
+def test_only_a_real_fix_passes(home, tmp_path):
+    project = Judged(home, tmp_path, CALC, sandbox="docker")
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (verdict.passed, verdict.fixed, verdict.held) == (True, [TARGET], 1)
+    assert verdict.image.startswith("sha256:")
+    assert project.problems({"calc.py": BROKEN + "# no fix\n"}) == ["target"]
+    assert project.problems({"calc.py": FIXED.replace("* 2", "* 3")}) == ["regression"]
+    assert project.problems({"calc.py": FIXED, "tests/test_calc.py": ""}) == ["scope"]
+    assert project.problems({"calc.py": "import os\nos.kill(-1, 9)\n"}) == ["early_exit"]
+
+
+def test_exit_codes_printed_text_and_skips_are_no_results(home, tmp_path):
+    project = Judged(home, tmp_path, CALC)
+    assert "early_exit" in project.problems({"calc.py": "import os\nprint('2 passed', flush=True)\nos._exit(0)\n"})
+    assert project.problems({"calc.py": BROKEN.replace("return a - b", "import pytest; pytest.skip()")}) == ["target"]
+    assert project.problems({"calc.py": FIXED.replace("return a * 2", "import pytest; pytest.xfail()")}) == ["lost"]
+
+
+def test_a_run_may_rewrite_only_what_the_baseline_run_did(home, tmp_path):
+    stamping = TESTS + "\n\ndef test_stamp():\n    open('stamp.txt', 'w').write('again')\n"
+    project = Judged(home, tmp_path, {**CALC, "tests/test_calc.py": stamping, "stamp.txt": "", "data.txt": "1"})
+    assert project.verdict({"calc.py": FIXED}).passed
+    for deed in ("open('data.txt', 'w').write('2')", "import os; os.path.exists('data.txt') and os.remove('data.txt')"):
+        (problem,) = project.verdict({"calc.py": f"{FIXED}\n{deed}\n"}).problems
+        assert (problem.kind, "data.txt" in problem.message) == ("rewritten", True)
+    assert project.problems({"calc.py": FIXED, "stamp.txt": "untested bytes"}) == ["rewritten"]
+
+
+def test_hidden_checks_run_apart_from_the_visible_suite(home, tmp_path):
+    absent = TESTS + "\n\ndef test_absent():\n    import os\n    assert not os.path.exists('tests/test_secret.py')\n"
+    hidden = write(tmp_path / "hidden", {**HIDDEN, "expected.txt": "2"})
+    project = Judged(home, tmp_path / "p", {**CALC, "tests/test_calc.py": absent}, hidden=str(hidden))
+    assert project.verdict({"calc.py": FIXED}).hidden_passed == 1
+    (problem,) = project.verdict({"calc.py": BROKEN.replace("a - b", "5")}).problems
+    assert (problem.hidden, "test_secret" in problem.message) == (True, True)
+    assert project.problems({"calc.py": FIXED, "expected.txt": "3"}) == ["scope"]
+
+
+def test_a_named_check_must_pass_even_if_it_is_no_target(home, tmp_path):
+    files = {**CALC, "tests/test_more.py": "import calc\n\n\ndef test_named():\n    assert calc.NAME\n"}
+    project = Judged(home, tmp_path, files, only=[TARGET], checks=["test_named"])
+    assert project.problems({"calc.py": FIXED}) == ["check"]
+    assert project.verdict({"calc.py": FIXED + "NAME = 1\n"}).passed
+
+
+def test_a_partial_fix_names_the_only_that_would_accept_it(home, tmp_path):
+    verdict = Judged(home, tmp_path, {**CALC, "calc.py": BROKEN.replace("* 2", "* 3")}).verdict(
+        {"calc.py": FIXED.replace("* 2", "* 3")}
+    )
+    assert (verdict.passed, verdict.would_pass_with) == (False, [TARGET])
