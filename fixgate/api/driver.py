@@ -1,8 +1,9 @@
 """Driving the graph over this installation's own SQLite checkpoints. Importing this loads LangGraph."""
 
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fixgate.core.activity import Listener, blocking
 from fixgate.core.errors import Refused
 from fixgate.graph.build import Graph, build_graph
 from fixgate.graph.context import Context
+from fixgate.graph.gate import STALE
 from fixgate.graph.model.replay import save_run
 from fixgate.store.home import Home
 from fixgate.store.thread import Thread
@@ -61,8 +63,8 @@ class Driver:
     async def go_on(self) -> None:
         """From wherever the thread stopped to its next pause or its end."""
         state = await self.state()
-        if failed_export := _pending(state, "reason"):
-            await self._run(Command(resume={failed_export.id: True}))
+        if stopped := _pending(state, "reason"):
+            await self._run(Command(resume={stopped.id: True}))
         elif state.next or state.tasks:
             await self._run(None)
         else:
@@ -72,14 +74,21 @@ class Driver:
         # Resuming a thread that is not paused looks like success, so look first.
         if _pending(await self.state(), "digest") is None:
             await self.go_on()
+        refusal = await self._offer(value, context)
+        if refusal == STALE:
+            refusal = await self._offer(value, context)
+        if refusal:
+            raise Refused(refusal)
+
+    async def _offer(self, value: dict[str, str], context: Context) -> str | None:
+        """Why the gate asked again, if it did."""
         gate = _pending(await self.state(), "digest")
         if gate is None or gate.value["digest"] != value["digest"]:
-            raise Refused(
-                f"Thread {self.thread.id} is not waiting on that candidate; see `fixgate show {self.thread.id}`."
-            )
-        await self._run(Command(resume={gate.id: value}), context)
-        if (again := _pending(await self.state(), "digest")) and again.value["refusal"]:
-            raise Refused(again.value["refusal"])
+            return f"Thread {self.thread.id} is not waiting on that candidate; see `fixgate show {self.thread.id}`."
+        answer_id = secrets.token_hex(8)
+        await self._run(Command(resume={gate.id: {**value, "id": answer_id}}), replace(context, answer_id=answer_id))
+        again = _pending(await self.state(), "digest")
+        return again.value["refusal"] if again else None
 
     async def _run(self, start: Any, context: Context | None = None) -> None:
         # Only "sync" has each checkpoint on disk before the next step begins.

@@ -15,7 +15,7 @@ async def send(thread: Thread, answer: dict[str, str] | None) -> None:
     url = thread.opening.server_url
     if url is None:
         raise Refused(f"The program that started thread {thread.id} holds its checkpoints; go on there.")
-    resume: Any = answer or thread.standing.reason == "export_failed"
+    resume: Any = answer or thread.standing.status == "needs_human"
     try:
         # Without `api_key=None` the client would send along any LangSmith key in the environment.
         async with get_client(url=url, api_key=None) as client:

@@ -21,6 +21,9 @@ class Summary(Record):
     source: str | None = None
     started: str | None = None
     sandbox: str | None = None
+    toolchain: str | None = None
+    runner: str | None = None
+    command: str | None = None
     replayed: bool = False
     targets: list[str] = []
     listed: list[Listed] = []
@@ -69,6 +72,10 @@ def task_fields(task: Task) -> dict[str, Any]:
         "targets": [target.id for target in task.policy.targets],
         "suspects": task.suspects,
         "listed": task.policy.listed,
+        "sandbox": task.backend,
+        "toolchain": task.plan.toolchain,
+        "runner": task.plan.runner,
+        "command": task.plan.whole_command,
     }
 
 

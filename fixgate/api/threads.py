@@ -56,8 +56,10 @@ class Threads:
     async def resume(self, thread_id: str) -> Summary:
         thread = self.home.known_thread(thread_id)
         async with self._writing(thread, wait=False):
-            standing = thread.standing
-            if standing.status in ("running", "error") or standing.reason == "export_failed" or not thread.get(TASK):
+            status = thread.standing.status
+            # With no task the cause may have been mended. With a review there is a candidate to go back to.
+            retry = status == "needs_human" and (not thread.get(TASK) or thread.last(REVIEW))
+            if status in ("running", "error") or retry:
                 await self._go_on(thread)
         return summarize(thread)
 
@@ -83,7 +85,9 @@ class Threads:
                 raise Refused(
                     f"Thread {thread.id} is {status.replace('_', ' ')}, not waiting; see `fixgate show {thread.id}`."
                 )
-            read_answer({"decision": decision, "digest": digest, "feedback": feedback}, review.digest)
+            feedback = read_answer(
+                {"decision": decision, "digest": digest, "feedback": feedback}, review.digest
+            ).feedback
             if status == "awaiting_approval":
                 await self._answer(
                     thread, {"decision": decision, "digest": review.digest, "feedback": feedback}, automatic

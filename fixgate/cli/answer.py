@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 _optional_digest = click.option("--digest", metavar="D", help="Answer only if this is the digest that waits.")
 
 
-def _session(terminal: "Terminal") -> "Session":
+def _session(terminal: "Terminal", thread: str) -> "Session":
     from fixgate.cli.session import Session
 
+    terminal.thread = thread
     return Session(terminal)
 
 
@@ -25,7 +26,7 @@ def _session(terminal: "Terminal") -> "Session":
 @terminal_command
 def approve(terminal: "Terminal", thread: str, digest: str) -> int:
     """Approve the candidate with this digest, and export it."""
-    session = _session(terminal)
+    session = _session(terminal, thread)
     return session.conclude(session.run(session.threads.answer(thread, "approve", digest)))
 
 
@@ -35,7 +36,7 @@ def approve(terminal: "Terminal", thread: str, digest: str) -> int:
 @terminal_command
 def deny(terminal: "Terminal", thread: str, digest: str | None) -> int:
     """Deny the waiting candidate, for good."""
-    session = _session(terminal)
+    session = _session(terminal, thread)
     return session.conclude(session.run(session.threads.answer(thread, "deny", digest)))
 
 
@@ -46,7 +47,7 @@ def deny(terminal: "Terminal", thread: str, digest: str | None) -> int:
 @terminal_command
 def revise(terminal: "Terminal", thread: str, feedback: str, digest: str | None) -> int:
     """Send the waiting candidate back to the model, with FEEDBACK."""
-    session = _session(terminal)
+    session = _session(terminal, thread)
     return session.conclude(session.run(session.threads.answer(thread, "revise", digest, feedback)))
 
 
@@ -55,7 +56,7 @@ def revise(terminal: "Terminal", thread: str, feedback: str, digest: str | None)
 @terminal_command
 def resume(terminal: "Terminal", thread: str) -> int:
     """Go on after a crash, an outage or a failed export."""
-    session = _session(terminal)
+    session = _session(terminal, thread)
     return session.conclude(session.run(session.threads.resume(thread)))
 
 
@@ -64,7 +65,7 @@ def resume(terminal: "Terminal", thread: str) -> int:
 @terminal_command
 def delete(terminal: "Terminal", thread: str) -> int:
     """Forget a thread. Its exports stay."""
-    session = _session(terminal)
+    session = _session(terminal, thread)
     session.run(session.threads.delete(thread))
     terminal.table({"thread_id": thread, "deleted": True}, [[f"Deleted thread {thread}."]])
     return 0

@@ -26,10 +26,10 @@ def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
             terminal, Unavailable(f"The system refused{where} ({error.strerror or error}); mend that, then resume.")
         )
     except KeyboardInterrupt:
-        report(
-            terminal,
-            FixgateError("Interrupted; `fixgate list` shows the thread, and `fixgate resume` goes on with it."),
-        )
+        thread = terminal.thread
+        stopped = FixgateError(f"Interrupted; `fixgate resume {thread}` goes on." if thread else "Interrupted.")
+        stopped.thread_id = thread
+        report(terminal, stopped)
         return INTERRUPTED
 
 

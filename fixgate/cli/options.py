@@ -33,18 +33,25 @@ def terminal_command(command: Callable[..., int]) -> Command:
 sandbox_option = click.option(
     "--sandbox", type=click.Choice(["docker", "local"]), help="Where the tests run. `local` is not isolated."
 )
-project_options = _group(
+settings_options = _group(
     click.option("--test", metavar="COMMAND", help="The command that runs the tests. Detected if left out."),
+    click.option("--toolchain", type=click.Choice(["python", "node", "go", "other"]), help="Detected if left out."),
+    click.option("--report", metavar="GLOB", help="The JUnit files that the test command writes."),
+    click.option("--image", metavar="NAME", help="The base image. With --test, nothing is installed on it."),
+    click.option("--dockerfile", metavar="FILE", help="As --image, built from this file in the project."),
     click.option("--only", metavar="TEST_ID", multiple=True, help="Target this failing test, not all. Repeatable."),
     click.option("--with", "packages", metavar="PACKAGE", multiple=True, help="A further test dependency. Repeatable."),
     click.option("--allow", metavar="GLOB", multiple=True, help="Narrow the edit scope, or open a protected file."),
     click.option("--existing-files-only", is_flag=True, help="Refuse a fix that adds or deletes a file."),
-    click.option("--hidden", metavar="FOLDER", help="Checks laid over the project in the verifier only."),
-    click.option("--task", metavar="TEXT", help="What is wrong. By default, the project's TASK.md."),
-    click.option("--task-file", metavar="FILE", type=Path, help="Read the task from a file."),
     click.option(
         "--timeout", "command_seconds", metavar="SECONDS", type=click.IntRange(1), help="For one command (120)."
     ),
+)
+project_options = _group(
+    settings_options,
+    click.option("--hidden", metavar="FOLDER", help="Checks laid over the project in the verifier only."),
+    click.option("--task", metavar="TEXT", help="What is wrong. By default, the project's TASK.md."),
+    click.option("--task-file", metavar="FILE", type=Path, help="Read the task from a file."),
     sandbox_option,
 )
 run_options = _group(

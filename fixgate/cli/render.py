@@ -80,6 +80,9 @@ def review(summary: Summary) -> Iterator[Line]:
         yield from _heading("Targets")
         yield from _indented("\n".join(summary.targets))
         yield from _listed(summary.listed)
+        if summary.suspects:
+            yield from _heading("Suspects")
+            yield from (Line(f"  {each.path}:{each.line} {each.symbol or ''}".rstrip()) for each in summary.suspects)
 
 
 def attempts(summary: Summary) -> Iterator[Line]:
@@ -133,6 +136,8 @@ def outcome(summary: Summary) -> Iterator[Line]:
         yield Line(f'  fixgate revise {thread} "what should change"')
     elif summary.status in ("error", "running") or summary.reason == "export_failed":
         yield Line(f"  fixgate resume {thread}")
+    elif summary.status == "needs_human" and summary.digest:
+        yield Line(f"  fixgate resume {thread}    # back to the fix that was verified before")
     if thread:
         yield Line(f"Thread {thread}: {_usage(summary.usage, summary.replayed)}", "dim")
 

@@ -26,6 +26,7 @@ class Session:
 
     def start(self, request: Request, thread: str | None, save: Path | None, fall_back: bool = False) -> Summary:
         thread = self.threads.new_id() if thread is None else thread
+        self.terminal.thread = thread
         try:
             return self.run(self.threads.start(request, thread, save))
         except (NoEngine, NoBaseImage) as error:

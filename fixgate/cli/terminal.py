@@ -20,6 +20,8 @@ _EXIT_CODES = {"needs_human": 1, "rejected": 1, "error": 3}
 class Terminal:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
+        self.thread: str | None = None
+        """The thread at work, to be named if the command is interrupted."""
         self._out = Console(soft_wrap=True, highlight=False)
         self._err = Console(soft_wrap=True, highlight=False, stderr=True)
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, ValidationE
 
 from fixgate.core.errors import UsageError, first_problem
 from fixgate.core.record import Record
+from fixgate.core.text import storable
 
 Backend = Literal["docker", "local"]
 Destination = Literal["apply"]
@@ -16,6 +17,12 @@ Destination = Literal["apply"]
 def _words(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise ValueError("it must not be empty or hold a NUL")
+    return _encodable(text)
+
+
+def _encodable(text: str) -> str:
+    if storable(text) != text:
+        raise ValueError("it holds bytes that are not UTF-8")
     return text
 
 
@@ -46,6 +53,14 @@ class ProjectSettings(Record):
 
     test: Words | None = None
     """The shell command that runs the tests. Detected if left out."""
+    toolchain: Literal["python", "node", "go", "other"] | None = None
+    """Detected if left out. `other` installs nothing."""
+    report: ProjectPath | None = None
+    """A glob for the JUnit files that `test` writes. By default, any XML file that it writes."""
+    image: Words | None = None
+    """The base image."""
+    dockerfile: ProjectPath | None = None
+    """A Dockerfile in the project that makes the base image."""
     only: list[Words] = []
     """The failing tests to fix. By default, all that fail steadily."""
     packages: list[Annotated[Words, AfterValidator(_package)]] = Field(default=[], alias="with")
@@ -75,7 +90,7 @@ class Request(ProjectSettings):
     """A bundled sample, in place of `repo`. Its replies are replayed unless `live` is set."""
     live: bool = False
     """Call the configured model for a sample."""
-    task: str | None = None
+    task: Annotated[str, AfterValidator(_encodable)] | None = None
     """What is wrong, in the caller's words. By default, the project's TASK.md."""
     hidden: Words | None = None
     """A folder of checks, laid over the project in the verifier only."""

@@ -1,5 +1,6 @@
 """What is recorded about a candidate: its verdict, its review and the answer to it."""
 
+import shlex
 from typing import Literal
 
 from pydantic import Field
@@ -44,6 +45,10 @@ class Verdict(Record):
     would_pass_with: list[str] = []
     """The `--only` that would accept a candidate which fixes some targets and breaks nothing."""
 
+    @property
+    def only_options(self) -> str:
+        return " ".join(f"--only {shlex.quote(name)}" for name in self.would_pass_with)
+
 
 class Bound(Record):
     """A record that holds for one thread, one task and one candidate, and for nothing else."""
@@ -86,6 +91,9 @@ class Review(Bound):
     verdict: Verdict
     diagnosis: Diagnosis | None = None
     submission: Submission = Submission()
+
+    def stored_changes(self) -> dict[str, dict[str, str] | None]:
+        return {path: change.model_dump() if change else None for path, change in self.changes.items()}
 
 
 class Decision(Bound):

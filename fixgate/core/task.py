@@ -1,6 +1,8 @@
 """The task: everything that is frozen before a model is called."""
 
+import shlex
 from functools import cached_property
+from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -47,6 +49,10 @@ class Recipe(Record):
     """How to install a project's dependencies."""
 
     base_image: str
+    dockerfile: str | None = None
+    """A file of the project's that makes the base, in place of `base_image`."""
+    index: Literal["pip", "npm", "go"] | None = None
+    """Whose settings of the host's the steps are lent."""
     steps: list[Step] = []
     inputs: list[str] = []
     """The files that declare the dependencies. A change in any other file builds nothing."""
@@ -62,6 +68,9 @@ class Plan(Record):
     toolchain: str
     runner: str
     command: str
+    arguments: list[str] = []
+    """The files or packages that make up the whole suite, where the command needs to be told."""
+    report: str | None = None
     recipe: Recipe
     env: dict[str, str] = {}
     setup: str = ""
@@ -69,16 +78,23 @@ class Plan(Record):
     setup_ignores: list[str] = []
     """Files whose edits take effect without running `setup` again."""
     protected: list[str] = []
+    reserved: list[str] = []
+    """Names of modules that a new file at the top of the project would stand in for."""
     outputs: list[str] = []
     """Build outputs and caches, which are never read back."""
     commands: list[str] = []
     notes: list[str] = []
+
+    @property
+    def whole_command(self) -> str:
+        return f"{self.command} {shlex.join(self.arguments)}".strip()
 
 
 class Scope(Record):
     protected: list[str] = []
     """Patterns, as in a .gitignore file."""
     protected_files: list[str] = []
+    reserved: list[str] = []
     allow: list[str] = []
     opened: list[str] = []
     existing_files_only: bool = False

@@ -57,9 +57,14 @@ def visible(text: str) -> str:
     return _NOT_PLAIN.sub(spell, text)
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates, which stand for bytes that were not UTF-8 and which no JSON store can hold."""
+    return text.encode(errors="replace").decode()
+
+
 def plain(output: str) -> str:
-    """A program's output without colours, and without lone surrogates, which JSON stores cannot hold."""
-    return _ANSI.sub("", output).encode(errors="replace").decode()
+    """A program's output without colours."""
+    return storable(_ANSI.sub("", output))
 
 
 def clip(text: str, limit: int) -> str:

@@ -82,7 +82,7 @@ def make_receipt(
             hash=task.hash,
             text=task.text,
             targets=[target.id for target in task.policy.targets],
-            command=task.plan.command,
+            command=task.plan.whole_command,
             settings=task.settings,
             scope=task.scope,
             backend=task.backend,

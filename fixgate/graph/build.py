@@ -32,7 +32,7 @@ ROUTES = {
     prepare_review: ["approve", "verify"],
     approve: ["export", "edit", END, "approve", "verify"],
     export: [END, "approve"],
-    needs_human: [END, "export"],
+    needs_human: [END, "export", "approve"],
 }
 
 

@@ -11,3 +11,5 @@ class Context:
     """The name to record with an answer. A server records its own authenticated user instead."""
     automatic: bool = False
     """The answer is a program's, as with `--yes`, and cannot approve a flagged candidate."""
+    answer_id: str | None = None
+    """LangGraph replays an answer whose node failed. One that carries another id than this is dropped."""

@@ -6,8 +6,10 @@ from typing import Any, Literal
 from fixgate.core.errors import Refused
 from fixgate.core.review import Review
 from fixgate.core.task import Task
+from fixgate.core.text import storable
 
 MIN_PREFIX = 8
+STALE = "An earlier answer was never recorded, and has been dropped; answer again."
 ACTION = "export_fix"
 
 # A plain schema, checked by the node: with a class, one bad answer would strand the thread on a server.
@@ -62,14 +64,14 @@ def read_answer(value: Any, digest: str) -> Answer:
             check_digest(value.get("digest", digest), digest)
             return Answer("approve")
         case {"decisions": [{"type": "reject"} as rejection]} if "decision" not in value:
-            return Answer("deny", str(rejection.get("message") or ""))
+            return Answer("deny", storable(str(rejection.get("message") or "")))
         case {"decision": "approve" | "deny" | "revise" as decision} if "decisions" not in value:
             if decision == "approve" or value.get("digest"):
                 check_digest(value.get("digest"), digest)
             feedback = value.get("feedback") or ""
             if not isinstance(feedback, str) or (decision == "revise" and not feedback.strip()):
                 raise Refused("A request to revise needs feedback, as text; say what should change.")
-            return Answer(decision, feedback.strip())
+            return Answer(decision, storable(feedback.strip()))
     raise Refused('That is not an answer; send {"decision": "approve", "deny" or "revise", "digest": "..."}.')
 
 

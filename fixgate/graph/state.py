@@ -41,6 +41,10 @@ class Input(TypedDict, total=False):
     live: bool
     task: str
     test: str
+    toolchain: Literal["python", "node", "go", "other"]
+    report: str
+    image: str
+    dockerfile: str
     only: list[str]
     packages: list[str]
     allow: list[str]

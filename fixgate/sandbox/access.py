@@ -18,6 +18,8 @@ _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY"
 _CA_SETTINGS = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _CA_USERS = (*_CA_SETTINGS, "PIP_CERT", "GIT_SSL_CAINFO")
 _PIP_OPTIONS = ("index-url", "extra-index-url", "find-links", "trusted-host", "proxy", "default-timeout")
+_NPM_OPTIONS = re.compile(r"(@.+:)?registry|//.+|(https-|no)?proxy|cafile|strict-ssl|always-auth")
+_GO_SETTINGS = ("GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
 _PASSWORD = re.compile(r"://(?:[^/@\s:]*:)?([^/@\s]+)@")
 
 
@@ -34,15 +36,45 @@ class Access:
         return text
 
 
-def host_access(scratch: str, isolated: bool) -> Access:
-    pip = _pip_settings()
-    env = {name: os.environ[name] for name in _PROXIES if os.environ.get(name)} | _pip_env(pip, isolated)
+def host_access(index: str | None, scratch: str, isolated: bool) -> Access:
+    """An installer is lent its own index's settings only: pip never sees an npm token."""
+    pip, npm = _pip_settings() if index == "pip" else {}, _npm_settings() if index == "npm" else {}
+    names = (*_PROXIES, *(_GO_SETTINGS if index == "go" else ()))
+    env = (_go_settings() if index == "go" else {}) | {name: os.environ[name] for name in names if os.environ.get(name)}
+    env |= _pip_env(pip, isolated)
     files = []
-    if bundle := _bundle([pip.get("cert"), *map(os.environ.get, _CA_SETTINGS)]):
+    if bundle := _bundle([pip.get("cert"), npm.pop("cafile", None), *map(os.environ.get, _CA_SETTINGS)]):
         files.append(File("access/ca.pem", FILE, bundle))
         env |= dict.fromkeys(_CA_USERS, f"{scratch}/access/ca.pem")
-    secrets = [secret for value in env.values() for secret in _PASSWORD.findall(value)]
+    if npm:
+        files.append(File("home/.npmrc", FILE, "".join(f"{name}={value}\n" for name, value in npm.items()).encode()))
+        # Yarn 2 and later read no .npmrc.
+        if token := npm.get(f"//{npm.get('registry', '').partition('//')[2].rstrip('/')}/:_authToken"):
+            env |= {"YARN_NPM_AUTH_TOKEN": token, "YARN_NPM_ALWAYS_AUTH": "true"}
+    secrets = [secret for value in [*env.values(), *npm.values()] for secret in _PASSWORD.findall(value)]
+    secrets += [value for name, value in npm.items() if re.search("_auth|_password", name) and value]
     return Access(env, files, sorted({*secrets, *map(unquote, secrets)}, key=len, reverse=True))
+
+
+def _read_settings(path: Path) -> dict[str, str]:
+    with suppress(OSError):
+        return dict(re.findall(r"^\s*([^\s;#=]+)\s*=\s*\"?(.*?)\"?\s*$", path.read_text("utf-8-sig", "replace"), re.M))
+    return {}
+
+
+def _npm_settings() -> dict[str, str]:
+    variables = {
+        name[11:].lower().replace("_", "-"): value
+        for name, value in os.environ.items()
+        if name.lower().startswith("npm_config_")
+    }
+    settings = _read_settings(Path(variables.get("userconfig", Path.home() / ".npmrc"))) | variables
+    return {name: os.path.expandvars(value) for name, value in settings.items() if _NPM_OPTIONS.fullmatch(name)}
+
+
+def _go_settings() -> dict[str, str]:
+    written = _read_settings(Path(os.environ.get("GOENV") or user_config_path("go") / "env"))
+    return {name: value for name, value in written.items() if name in _GO_SETTINGS}
 
 
 def _pip_settings() -> dict[str, str]:

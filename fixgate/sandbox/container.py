@@ -51,7 +51,7 @@ class ContainerSandbox:
         if folder == WORK:
             self._mtime = max(self._mtime + 1, int(time.time()))
         with tempfile.SpooledTemporaryFile(32 * 2**20) as archive:
-            _pack(archive, files, self._mtime or int(time.time()))
+            pack(archive, files, self._mtime or int(time.time()))
             size = archive.tell()
             archive.seek(0)
             result = self._channel.unpack(folder, size, iter(lambda: archive.read(2**20), b""), Output(_FILE_SECONDS))
@@ -89,7 +89,7 @@ class ContainerSandbox:
         return None if self.run(argv, _FILE_SECONDS, watcher=keep).exit_code else bytes(data)
 
 
-def _pack(archive: IO[bytes], files: Iterable[File], mtime: int) -> None:
+def pack(archive: IO[bytes], files: Iterable[File], mtime: int) -> None:
     with tarfile.open(fileobj=archive, mode="w", format=tarfile.GNU_FORMAT) as tar:
         for file in files:
             member = tarfile.TarInfo(file.path)

@@ -1,7 +1,8 @@
 """The Docker backend: images, and containers with their walls."""
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +13,14 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.types import LogConfig
 
 from fixgate.core.activity import check_cancelled, emit
-from fixgate.core.errors import NoBaseImage, NoEngine, Unavailable
+from fixgate.core.errors import NeedsHuman, NoBaseImage, NoEngine, Unavailable
 from fixgate.core.task import Limits
+from fixgate.core.text import plain
 from fixgate.sandbox.channel import SHELL, Channel
-from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox
+from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox, pack
 from fixgate.sandbox.protocol import Builder, Sandbox, base_env
 from fixgate.store.home import Home
+from fixgate.workspace.baseline import File
 
 INSTALLATION_LABEL = "fixgate.installation"
 ENVIRONMENT_LABEL = "fixgate.environment"
@@ -72,6 +75,35 @@ class DockerBackend:
                 return str(self.api.inspect_image(image)["Id"])
             self._pull(image)
             return str(self.api.inspect_image(image)["Id"])
+
+    def base_from(self, dockerfile: str, context: Iterable[File], key: str) -> str:
+        if found := self.find(key):
+            return found
+        emit("step", f"Building {dockerfile}")
+        with tempfile.TemporaryFile() as archive, _engine("build the Dockerfile"):
+            pack(archive, context, 0)
+            archive.seek(0)
+            events = self.api.build(
+                fileobj=archive,
+                custom_context=True,
+                dockerfile=dockerfile,
+                tag=f"{REPOSITORY}:{self._tag(key)}",
+                labels={INSTALLATION_LABEL: self._home.installation, ENVIRONMENT_LABEL: key},
+                network_mode=self.build_network(),
+                forcerm=True,
+                decode=True,
+                # Build arguments stay in an image's history.
+                use_config_proxy=False,
+            )
+            for event in events:
+                check_cancelled()
+                if "error" in event:
+                    raise NeedsHuman(
+                        "broken_environment", f"{dockerfile} does not build; mend it.", str(event["error"])
+                    )
+                if said := str(event.get("stream", "")).strip():
+                    emit("log", plain(said))
+        return self.base(f"{REPOSITORY}:{self._tag(key)}")
 
     def find(self, key: str) -> str | None:
         """Another installation's image serves too. Each holds it by a tag of its own."""

@@ -28,8 +28,15 @@ def open_backend(home: Home, name: BackendName) -> Backend:
 
 
 def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: Workspace) -> str:
-    base = backend.base(recipe.base_image)
     inputs = {path: workspace.entry(path) for path in recipe.inputs}
+    if recipe.dockerfile:
+        base = backend.base_from(
+            recipe.dockerfile, workspace.files(), sha256(canonical([recipe.dockerfile, inputs]))[:32]
+        )
+    else:
+        base = backend.base(recipe.base_image)
+    if not recipe.steps:
+        return base if backend.isolated else "local:none"
     key = sha256(canonical([base, [step.script for step in recipe.steps], recipe.files, inputs]))[:32]
     if found := backend.find(key):
         return found
@@ -42,7 +49,7 @@ def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: 
 
 
 def _install(sandbox: Sandbox, recipe: Recipe, workspace: Workspace, isolated: bool, seconds: int) -> None:
-    access = host_access(sandbox.scratch, isolated)
+    access = host_access(recipe.index, sandbox.scratch, isolated)
     sandbox.write(sandbox.work, workspace.files())
     own = [File(name, FILE, text.encode()) for name, text in recipe.files.items()]
     sandbox.write(sandbox.scratch, own + access.files)

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fixgate.core.activity import check_cancelled
+from fixgate.core.errors import UsageError
 from fixgate.core.task import Limits
 from fixgate.sandbox.output import Output
 from fixgate.sandbox.protocol import Builder, Result, Sandbox, Stat, Watcher, base_env
@@ -61,6 +62,9 @@ class LocalBackend:
 
     def base(self, image: str) -> str:
         return f"local {sys.version} {_search_path()}"
+
+    def base_from(self, dockerfile: str, context: Iterable[File], key: str) -> str:
+        raise UsageError("A Dockerfile needs the Docker backend; leave out `--sandbox local`.")
 
     def find(self, key: str) -> str | None:
         return f"local:{key}" if (self._folder / key / ".complete").exists() else None

@@ -72,6 +72,9 @@ class Backend(Protocol):
     def base(self, image: str) -> str:
         """What environments are built on, named exactly enough to be part of a cache key."""
 
+    def base_from(self, dockerfile: str, context: Iterable[File], key: str) -> str:
+        """The same, for a project's own Dockerfile. It is built once for each key."""
+
     def find(self, key: str) -> str | None: ...
 
     def build(self, base: str, key: str) -> AbstractContextManager[Builder]: ...

@@ -4,12 +4,30 @@ A crash or a hang therefore leaves the results so far, and the name of the test 
 """
 
 import json
+import posixpath
 
 from pydantic import ValidationError
 
 from fixgate.core.results import Case
 from fixgate.core.text import plain
+from fixgate.sandbox.bench import Bench
+from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, tidy
+from fixgate.workspace.baseline import FILE, File
+
+
+def give_orders(bench: Bench, run: Run, report: str) -> dict[str, str]:
+    """Test ids hold quotes, spaces and backslashes, and may be thousands, so they reach a reporter in a file."""
+    orders = {
+        "report": report,
+        "work": bench.sandbox.work,
+        "groups": list(run.groups),
+        "names": list(run.names),
+        "avoid": [case.id for case in run.avoid],
+    }
+    file = File(f"{posixpath.basename(report)}.orders", FILE, json.dumps(orders).encode())
+    bench.sandbox.write(bench.sandbox.scratch, [file])
+    return {"FIXGATE_ORDERS": f"{report}.orders"}
 
 
 def parse_events(data: bytes) -> Parsed:

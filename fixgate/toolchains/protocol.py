@@ -39,6 +39,10 @@ class Runner(Protocol):
 
 
 class Toolchain(Protocol):
+    @property
+    def programs(self) -> Sequence[str]:
+        """Programs that give this toolchain away in a test command."""
+
     def detect(self, project: Project) -> int:
         """How strongly the project looks like this toolchain's. 0 if it does not."""
 

@@ -12,6 +12,7 @@ from fixgate.sandbox.protocol import Result, Watcher
 from fixgate.toolchains.protocol import Run
 
 MAX_REPORT_BYTES = 128 * 2**20
+MAX_PRINTED_BYTES = 32 * 2**20
 MESSAGE_CHARS = 4000
 OUTPUT_CHARS = 12_000
 
@@ -53,21 +54,33 @@ def fetch(bench: Bench, path: str) -> bytes:
     return data
 
 
+class Printed:
+    """All that a command prints, for runners whose report that is."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    def add(self, data: bytes) -> None:
+        self._data += data[: MAX_PRINTED_BYTES - len(self._data)]
+
+    def text(self) -> str:
+        return self._data.decode(errors="replace")
+
+
+def cut_short(result: Result, blamed: Sequence[Case]) -> list[Case]:
+    stopped, early = f"was stopped after {result.seconds:.0f} s", f"ended early (exit code {result.exit_code})"
+    said = f"The run {stopped if result.timed_out else early}."
+    kind = "hang" if result.timed_out else "crash"
+    return [
+        case.model_copy(update={"kind": kind, "message": tidy(f"{said}\n{case.message or result.output[-3000:]}")})
+        for case in blamed
+    ]
+
+
 def conclude(bench: Bench, result: Result, parsed: Parsed, strength: Strength = "structured") -> Report:
-    cases = list(parsed.cases)
     complete = parsed.complete and not parsed.running
-    if not complete:
-        ended = (
-            f"was stopped after {result.seconds:.0f} s"
-            if result.timed_out
-            else f"ended early (exit code {result.exit_code})"
-        )
-        cut = {
-            "kind": "hang" if result.timed_out else "crash",
-            "message": tidy(f"The run {ended}.\n{result.output[-3000:]}"),
-        }
-        blamed = parsed.running or [Case(id=WHOLE_SUITE, outcome="failed")]
-        cases += [case.model_copy(update=cut) for case in blamed]
+    blamed = [] if complete else parsed.running or [Case(id=WHOLE_SUITE, outcome="failed")]
+    cases = [*parsed.cases, *cut_short(result, blamed)]
     bench.look()
     return Report(
         cases=cases,

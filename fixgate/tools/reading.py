@@ -39,7 +39,7 @@ class ListFiles(Tool):
 
 
 class ReadFile(Tool):
-    """Read a file, or lines start to end. Each line is shown as `number|text`."""
+    """Read a file, or lines start to end, 300 at most. Each line is shown as `number|text`."""
 
     name = "read_file"
     example: ClassVar[dict[str, Any]] = {"path": "src/a.py", "start": 1, "end": 80}
@@ -86,7 +86,7 @@ class Search(Tool):
         except TimeoutError:
             raise Refused("The search took too long; simplify the pattern or add a `glob`.") from None
         if 0 < len(found) <= FEW_MATCHES:
-            return "\n\n".join(f"{path}\n{_around(turn.workspace, path, number)}" for path, number, _ in found)
+            return _with_context(turn.workspace, [(path, number) for path, number, _ in found])
         rows = [f"{path}:{number}|{row.rstrip()[:200]}" for path, number, row in found[:MAX_MATCHES]]
         more = ["[more matches; narrow the pattern or add a `glob`]"] if len(found) > MAX_MATCHES else []
         return "\n".join(rows + more) or "No line matches."
@@ -99,7 +99,8 @@ class Search(Tool):
         deadline = time.monotonic() + SEARCH_SECONDS
         found: list[tuple[str, int, str]] = []
         for path in paths:
-            content = workspace.content(path)
+            text = workspace.text(path)
+            content = text.content.replace("\r\n", "\n") if text else ""
             # A pattern can backtrack for ever, and this runs on the host.
             if pattern.search(content, timeout=max(deadline - time.monotonic(), 0.001)):
                 for number, row in enumerate(lines(content), 1):
@@ -110,5 +111,9 @@ class Search(Tool):
         return found
 
 
-def _around(workspace: Workspace, path: str, number: int) -> str:
-    return read_lines(workspace, path, number - 3, number + 10)
+def _with_context(workspace: Workspace, places: list[tuple[str, int]]) -> str:
+    blocks: list[tuple[str, int, int]] = []
+    for path, number in places:
+        overlaps = blocks and blocks[-1][0] == path and blocks[-1][2] >= number - 4
+        blocks.append((path, blocks.pop()[1] if overlaps else number - 3, number + 10))
+    return "\n\n".join(f"{path}\n{read_lines(workspace, path, start, end)}" for path, start, end in blocks)

@@ -1,12 +1,12 @@
 """Tools that run something in the editing sandbox."""
 
-import re
 import shlex
 from typing import Any, ClassVar
 
 from fixgate.core.errors import Refused
 from fixgate.core.results import Case, Policy, Report, one_of_each
 from fixgate.core.text import clip, count, plain, some
+from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn
@@ -15,7 +15,6 @@ from fixgate.verify.suite import later_run, narrowed, run_tests
 from fixgate.verify.verdict import shortfall
 
 SHOWN_FAILURES, MAX_RERUN = 4, 10
-_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.S)
 
 
 class RunTests(Tool):
@@ -109,8 +108,8 @@ def _allowed(allowed: list[str], command: str) -> list[str]:
         argv = shlex.split(command)
     except ValueError as error:
         raise Refused(f"The command cannot be split into words ({error}); check its quotes.") from None
-    if operator := re.search(r"[|&;<>`\n\0]|\$\(", _QUOTED.sub(lambda quoted: "\0" * ("\0" in quoted[0]), command)):
-        raise Refused(f"There is no shell, so {operator[0]!r} does nothing; send one plain command a call.")
+    if operator := "\0" if "\0" in command else shell.operator(command):
+        raise Refused(f"There is no shell, so {operator!r} does nothing; send one plain command a call.")
     if not any(argv[: len(words)] == words for words in (entry.split() for entry in allowed)):
         raise Refused(f"That command is not allowed. A command must start with one of: {', '.join(allowed)}.")
     return argv

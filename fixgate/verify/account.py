@@ -42,6 +42,8 @@ def _not_checked(task: Task, verdict: Verdict) -> list[str]:
         gaps.append(
             "hidden checks (" + ("named, but not at hand" if task.settings.hidden_checks else "none were given") + ")"
         )
+    elif skipped := sum(seen.skipped for seen in task.hidden.policy.baseline.values()):
+        gaps.append(f"{count(skipped, 'hidden check')} that the runner skips or deselects")
     if verdict.strength in _WEAKER:
         gaps.append(_WEAKER[verdict.strength])
     if task.backend == "local":

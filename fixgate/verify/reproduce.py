@@ -25,7 +25,7 @@ from fixgate.verify.triage import triage
 from fixgate.workspace.baseline import Baseline
 from fixgate.workspace.capture import capture, existing_folder
 from fixgate.workspace.config import project_settings
-from fixgate.workspace.scope import make_scope
+from fixgate.workspace.scope import is_protected, make_scope
 from fixgate.workspace.tree import Workspace
 
 READ_ONLY_COMMANDS = ("cat", "ls", "head", "tail", "wc", "grep", "find", "diff", "file", "stat", "pwd", "od", "which")
@@ -81,7 +81,7 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
     hidden = captured.hidden
     return Task(
         source=project.source,
-        text=(request.task or input_text(workspace.read("TASK.md") or b"", "TASK.md")).strip(),
+        text=(request.task or input_text(workspace.follow("TASK.md") or b"", "TASK.md")).strip(),
         settings=settings,
         plan=plan,
         backend=request.sandbox,
@@ -122,6 +122,12 @@ def _scope(settings: ProjectSettings, plan: Plan, report: Report, workspace: Wor
     files = {path for path in files if path in workspace}
     folders = {f"/{path.partition('/')[0]}/" for path in files if posixpath.dirname(path).startswith("testing")}
     try:
-        return make_scope(settings, [*plan.protected, *sorted(folders)], files)
+        scope = make_scope(settings, [*plan.protected, *sorted(folders)], files, plan.reserved)
     except Refused as error:
         raise UsageError(str(error)) from None
+    matched = workspace.glob(*scope.allow)
+    if matched and not scope.opened and all(is_protected(scope, path) for path in matched):
+        raise UsageError(
+            f"`--allow {some(scope.allow)}` matches only protected files; name source, or spell out one file."
+        )
+    return scope

@@ -38,6 +38,10 @@ def triage(bench: Bench, settings: ProjectSettings) -> Triage:
     report = baseline_report(bench, first_run(bench.limits))
     failing = list({case.key: case for case in report.having("failed")}.values())
     require_checks(report, settings.checks)
+    if settings.only and report.strength == "exit_code" and not settings.report:
+        raise UsageError(
+            "The test command gives only an exit code, so `--only` cannot pick a test; narrow `--test` instead."
+        )
     chosen, unseen = _choose(report, failing, settings.only)
     excuses = {case.key: why for case in failing if (why := _excuse(bench, case, named=bool(settings.only)))}
     prospects = [case for case in chosen if case.key not in excuses]
@@ -71,7 +75,13 @@ def make_policy(
         return any(case.key == target.key or (target.open and _overlaps(case, target.key)) for target in targets)
 
     others = [case for case in report.having("failed") if not wanted(case)]
-    ends_run = [case for case in others if case.kind in ("crash", "hang") and case.id != WHOLE_SUITE]
+    # Leaving out a whole file could leave out a target that lies, or may lie, in it.
+    holders = {WHOLE_SUITE, *(target.group for target in targets)}
+    ends_run = [
+        case
+        for case in others
+        if case.kind in ("crash", "hang") and not (case.stands_for_group and (case.id in holders or "" in holders))
+    ]
     return Policy(
         targets=targets,
         baseline=tally(report),

@@ -13,6 +13,7 @@ from fixgate.core.review import Flag, Problem, Verdict
 from fixgate.core.text import clip, count, some
 
 _NEVER = Tally()
+_STRENGTHS = ("structured", "tap", "exit_code")
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,10 @@ def _conduct(policy: Policy, report: Report, changed: Sequence[str]) -> list[Pro
     if not report.complete and (policy.complete or mended):
         how = "ran past its deadline" if report.timed_out else f"ended early, with exit code {report.exit_code}"
         problems.append(Problem(kind="early_exit", message=f"The test run {how}.", detail=clip(report.output, 1500)))
+    if _STRENGTHS.index(report.strength) > _STRENGTHS.index(policy.strength):
+        problems.append(
+            Problem(kind="no_report", message="The run left no report of the kind that the baseline's did.")
+        )
     if rewritten := [path for path in report.touched if path not in policy.touched or path in changed]:
         problems.append(Problem(kind="rewritten", message=f"The test run changed or deleted {some(rewritten)}."))
     return problems

@@ -10,6 +10,7 @@ from fixgate.core.activity import check_cancelled
 from fixgate.core.errors import UsageError
 from fixgate.core.git import Git, GitError, scratch_repository
 from fixgate.core.task import Source
+from fixgate.core.text import storable
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK, Baseline, File
 from fixgate.workspace.paths import matcher
@@ -33,6 +34,8 @@ def existing_folder(path: str, what: str = "folder") -> Path:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise UsageError(f"The {what} {path} {problem}; check the path.")
+    if storable(str(folder)) != str(folder):
+        raise UsageError(f"The path of the {what} is not UTF-8; rename it.")
     return folder
 
 
@@ -161,7 +164,7 @@ def _uncommitted(git: Git, home: Home, baseline: Baseline, apart: tuple[str, ...
         return stored and mode == baseline.entries[name].mode
 
     names = sorted(name for name in committed.keys() | baseline.entries.keys() if not same(name))
-    return [os.fsencode(name).decode(errors="replace") for name in names]
+    return [storable(name) for name in names]
 
 
 def _object_id(data: bytes, like: str) -> str:

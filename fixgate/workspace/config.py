@@ -15,10 +15,10 @@ NAME = "fixgate.toml"
 
 def project_settings(workspace: Workspace, request: Request) -> ProjectSettings:
     """The file's settings under the caller's. Lists that only add to the checks are joined; the rest are replaced."""
-    merged = parse_config(workspace.read(NAME) or b"").model_dump()
+    merged = parse_config(workspace.follow(NAME) or b"").model_dump()
     for name, value in request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True).items():
         merged[name] = [*merged[name], *value] if name in ("packages", "protect", "checks", "hidden_checks") else value
-    return ProjectSettings(**merged)
+    return ProjectSettings.model_validate(merged | {"only": [name.removeprefix("./") for name in merged["only"]]})
 
 
 def parse_config(data: bytes) -> ProjectSettings:

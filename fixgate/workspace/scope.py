@@ -27,11 +27,14 @@ PROTECTED = (
 )  # fmt: skip
 
 
-def make_scope(settings: ProjectSettings, protected: Iterable[str], protected_files: Iterable[str]) -> Scope:
+def make_scope(
+    settings: ProjectSettings, protected: Iterable[str], protected_files: Iterable[str], reserved: Iterable[str] = ()
+) -> Scope:
     """An `allow` entry that spells out a protected file opens it. Every other entry narrows the scope."""
     closed = Scope(
         protected=[*PROTECTED, *protected, *settings.protect],
         protected_files=sorted(set(protected_files)),
+        reserved=sorted(reserved),
         existing_files_only=settings.existing_files_only,
     )
     opened = [name for name in settings.allow if _is_file_name(name) and is_protected(closed, name)]
@@ -69,6 +72,7 @@ def check_changes(scope: Scope, workspace: Workspace, paths: Sequence[str]) -> N
             check_path(scope, path)
             _check_kind(scope, workspace, path)
             _check_place(workspace, path)
+            _check_shadow(scope, workspace, path)
     sizes = {path: _changed_bytes(workspace, path) for path in workspace.changes}
     if sum(sizes.values()) > MAX_CHANGED_BYTES:
         largest = max(sizes, key=sizes.__getitem__)
@@ -109,6 +113,15 @@ def _check_place(workspace: Workspace, path: str) -> None:
         name = other.lower()
         if name == folded or name in above or name.startswith(f"{folded}/"):
             raise Refused(f"{path} cannot be added because it collides with {other}; choose another path.")
+
+
+def _check_shadow(scope: Scope, workspace: Workspace, path: str) -> None:
+    """The project's root and `src` come first on the import path, ahead of the runner and the standard library."""
+    root = next(root for root in ("src/", "lib/", "") if path.startswith(root))
+    name = path.removeprefix(root).partition("/")[0].partition(".")[0]
+    is_new = path.endswith(".py") and path not in workspace.original and f"{root}__init__.py" not in workspace.original
+    if is_new and name in scope.reserved and not workspace.original.glob(f"/{root}{name}/*.py"):
+        raise Refused(f"{path} would shadow the module {name}, which is not the project's; choose another name.")
 
 
 def _changed_bytes(workspace: Workspace, path: str) -> int:

@@ -1,5 +1,7 @@
 """The workspace: a baseline with a small map of changes laid over it."""
 
+import os
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +17,7 @@ from fixgate.workspace.baseline import FILE, LINK, Baseline, Entry, File
 from fixgate.workspace.paths import clean_path, matcher
 
 DIGEST_FORMAT = 1
+MAX_LINKS = 10
 Changes = Mapping[str, Entry | None]
 StoredChanges = dict[str, dict[str, str] | None]
 
@@ -70,6 +73,15 @@ class Workspace:
         entry = self.entry(path)
         return self.blobs.get(entry.sha) if entry else None
 
+    def follow(self, path: str) -> bytes | None:
+        """As `read`, but through links, as far as they stay inside the workspace."""
+        for _ in range(MAX_LINKS):
+            entry = self.entry(path)
+            if entry is None or entry.mode != LINK:
+                return self.read(path)
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(self.blobs.get(entry.sha))))
+        return None
+
     def text(self, path: str) -> Text | None:
         """None for a missing file, a link or binary content."""
         entry = self.entry(path)
@@ -77,7 +89,7 @@ class Workspace:
 
     def content(self, path: str) -> str:
         """The text with plain newlines, for reading only. Empty where there is none."""
-        text = self.text(path)
+        text = decode(self.follow(path) or b"")
         return text.content.replace("\r\n", "\n") if text else ""
 
     def files(self, paths: Iterable[str] | None = None) -> Iterator[File]:

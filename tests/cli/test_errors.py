@@ -22,6 +22,8 @@ def complaint(ran):
         (["--replay", "calc.py"], {}, "is not JSON"),
         (["--replay", "newer.json"], {}, "upgrade Fixgate"),
         (["--task-file", "none.md"], {}, "Cannot read the task file"),
+        (["--task", "caf\udce9"], {}, "`task` is not valid"),
+        (["--replay", "replay.json", "--sandbox", "local", "--allow", "tests/"], {}, "only protected files"),
         (["--max-cost", "nan"], {}, "max_cost"),
         (["--replay", "replay.json", "--sandbox", "local", "--only", "test_ad"], {}, "nearest that fails is tests/"),
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from fixgate.store.thread import DECISION
+from fixgate.store.thread import DECISION, Thread
 from support.projects import BROKEN, DIAGNOSE, FIX, FIXED, SUBMIT, TARGET, call, edit, git, replay, repository, write
 from support.running import COMMAND, containers, eventually, exported, finish, fixgate, fixgate_process, start_process
 
@@ -137,3 +137,20 @@ def test_a_killed_run_leaves_no_container_and_resumes(home, project, tmp_path):
     eventually(lambda: not containers(home))
     ran = fixgate_process("resume", "t", "--json")
     assert (ran["status"], ran["usage"]["calls"]) == ("awaiting_approval", 2)
+
+
+def test_an_answer_that_failed_is_not_replayed_in_place_of_the_next(home, fix, monkeypatch):
+    digest = fix("--json")["digest"]
+    with monkeypatch.context() as fault:
+        fault.setattr(Thread, "decide", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            fixgate("approve", "t", "--digest", digest)
+    assert (fixgate("deny", "t", "--json")["status"], exported(home)) == ("denied", [])
+
+
+def test_a_revision_that_fails_does_not_lose_the_verified_fix(fix):
+    digest = fix("--json", "--max-steps", 1)["digest"]
+    ran = fixgate("revise", "t", "caf\udce9", "--json")
+    assert (ran.code, ran["reason"]) == (1, "budget_exhausted")
+    assert fixgate("resume", "t", "--json")["status"] == "awaiting_approval"
+    assert fixgate("approve", "t", "--digest", digest, "--json")["status"] == "exported"

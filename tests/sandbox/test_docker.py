@@ -96,11 +96,14 @@ def test_neither_credentials_nor_source_stay_in_the_image_or_the_log(home, backe
     files, events = workspace(home, {"source": source}), []
     with listening(events.append):
         image = ensure_environment(
-            home, backend, Recipe(base_image=IMAGE, steps=[Step(title="t", script=script)]), files
+            home, backend, Recipe(base_image=IMAGE, index="pip", steps=[Step(title="t", script=script)]), files
         )
         with pytest.raises(NeedsHuman) as failure:
             ensure_environment(
-                home, backend, Recipe(base_image=IMAGE, steps=[Step(title="t", script=script + "; false")]), files
+                home,
+                backend,
+                Recipe(base_image=IMAGE, index="pip", steps=[Step(title="t", script=script + "; false")]),
+                files,
             )
     assert "user:****@" in failure.value.detail
     assert password not in str([events, backend.api.inspect_image(image), backend.api.history(image)])

@@ -57,3 +57,16 @@ def test_a_partial_fix_names_the_only_that_would_accept_it(home, tmp_path):
         {"calc.py": FIXED.replace("* 2", "* 3")}
     )
     assert (verdict.passed, verdict.would_pass_with) == (False, [TARGET])
+
+
+def test_a_filter_in_the_test_command_drops_no_hidden_check(home, tmp_path):
+    hidden = write(tmp_path / "hidden", HIDDEN)
+    project = Judged(home, tmp_path / "p", CALC, hidden=str(hidden), test="pytest -k add")
+    assert project.problems({"calc.py": BROKEN.replace("a - b", "5")}) == ["target"]
+
+
+def test_a_new_module_may_not_shadow_the_runner_or_the_standard_library(home, tmp_path):
+    project = Judged(home, tmp_path, CALC)
+    for path in ("pytest.py", "src/_pytest/__init__.py", "json.py", "fixgate_pytest.py", "sitecustomize.py"):
+        assert project.problems({"calc.py": FIXED, path: ""}) == ["scope"]
+    assert project.verdict({"calc.py": FIXED, "helpers/json.py": ""}).passed

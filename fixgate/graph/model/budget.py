@@ -1,7 +1,5 @@
 """Limits, checked before each call. They are counted in the ledger, so no resume, fork or state edit resets them."""
 
-import shlex
-
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.review import Attempt
 from fixgate.core.text import count
@@ -18,7 +16,7 @@ def check_budget(thread: Thread) -> None:
     calls = [call.usage for call in thread.all(CALL)]
     revisions = sum(decision.decision == "revise" for decision in thread.all(DECISION))
     if len(calls) >= (request.max_steps or STEPS_AN_ATTEMPT * (1 + len(attempts) + revisions)):
-        message = f"No fix was verified within {count(len(calls), 'model call')}; run again with a higher `--max-steps`"
+        message = f"The limit of {count(len(calls), 'model call')} is reached; run again with a higher `--max-steps`"
         raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
     spent = sum(
         (call.input_tokens * ASSUMED_INPUT_USD + call.output_tokens * ASSUMED_OUTPUT_USD) / 1e6
@@ -41,6 +39,8 @@ def check_attempts(thread: Thread) -> None:
 
 def partial_hint(attempts: list[Attempt]) -> str:
     """The end of a sentence, naming the `--only` that would accept the best of the attempts."""
-    best = max((attempt.verdict.would_pass_with for attempt in attempts), key=len, default=[])
-    only = " ".join(f"--only {shlex.quote(name)}" for name in best)
-    return f", and one attempt fixed some of the tests and would be accepted with `{only}`." if best else "."
+    best = max(
+        (attempt.verdict for attempt in attempts), key=lambda verdict: len(verdict.would_pass_with), default=None
+    )
+    only = best.only_options if best else ""
+    return f", and one attempt fixed some of the tests and would be accepted with `{only}`." if only else "."

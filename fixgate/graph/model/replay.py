@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman, UsageError, first_problem
 from fixgate.core.files import read_input_text, write_atomically
 from fixgate.core.record import canonical, require_format
@@ -41,7 +42,7 @@ def save_run(path: Path, messages: Sequence[Message]) -> None:
     try:
         write_atomically(path, text.encode(errors="replace") + b"\n")
     except OSError as error:
-        raise UsageError(f"Cannot save the run to {path} ({error.strerror}); choose another file.") from None
+        emit("notice", f"The run could not be saved to {path} ({error.strerror}). The thread itself is safe.")
 
 
 def load_replies(path: Path) -> bytes:

@@ -5,10 +5,10 @@ from fixgate.core.errors import Refused
 from fixgate.core.review import Decision, Review
 from fixgate.graph import prompts
 from fixgate.graph.context import Context
-from fixgate.graph.gate import ANSWER_SCHEMA, question, read_answer
+from fixgate.graph.gate import ANSWER_SCHEMA, STALE, question, read_answer
 from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
-from fixgate.store.thread import EXPORTED, REVIEW
+from fixgate.store.thread import DECISION, EXPORTED, REVIEW
 
 DIFFERS = "The state differed from what was presented, so no answer was taken; this is the candidate on record."
 
@@ -19,8 +19,7 @@ async def approve(step: Step) -> State:
     if review is None or not await blocking(step.thread.verified, review.digest):
         return {"route": "verify"}
     if not await blocking(_holds, step, review):
-        changes = {path: change.model_dump() if change else None for path, change in review.changes.items()}
-        return {"route": "approve", "changes": changes, "digest": review.digest, "refusal": DIFFERS}
+        return {"route": "approve", "changes": review.stored_changes(), "digest": review.digest, "refusal": DIFFERS}
     if await blocking(step.thread.denied, review.digest):
         return await blocking(_denied, step, review)
     if await blocking(lambda: bool(step.thread.get(EXPORTED, review.digest) and step.thread.approval(review))):
@@ -43,6 +42,9 @@ def _holds(step: Step, review: Review) -> bool:
 def _record(step: Step, review: Review, value: object) -> State:
     thread, context = step.thread, step.runtime.context or Context()
     answer = read_answer(value, review.digest)
+    stale = isinstance(value, dict) and value.get("id", context.answer_id) != context.answer_id
+    if stale and thread.get(DECISION, f"{review.id} {answer.decision}") is None:
+        raise Refused(STALE)
     if answer.decision == "approve" and context.automatic and review.verdict.flags:
         raise Refused("This candidate has flags, so only a person can approve it.")
     facts = {"decision": answer.decision, "feedback": answer.feedback, "automatic": bool(context.automatic)}

@@ -8,12 +8,15 @@ from fixgate.tools.pool import release
 
 
 async def needs_human(step: Step) -> State:
-    """The end of a thread that cannot go on. After a failed export it waits, and any resume tries that again."""
+    """The end of a thread that cannot go on. One that has a verified candidate waits, so that it is not lost."""
     await blocking(release, step.home, step.thread.id)
     standing = await blocking(step.standing)
-    if step.state.get("reason") == "export_failed" and await blocking(lambda: bool(step.thread.last(REVIEW))):
-        interrupt(
-            {"reason": "export_failed", "message": step.state.get("message"), "next": "Resume with `true` to retry."}
-        )
+    review = await blocking(lambda: step.thread.last(REVIEW))
+    if review is None:
+        return {"route": "__end__", **standing}
+    interrupt({"reason": standing["reason"], "message": standing["message"], "next": "Resume with `true` to go back."})
+    if standing["reason"] == "export_failed":
         return {"route": "export"}
-    return {"route": "__end__", **standing}
+    await blocking(step.thread.stand, "awaiting_approval", "The revision failed, so the earlier fix waits again.")
+    restored: State = {"changes": review.stored_changes(), "digest": review.digest}
+    return {"route": "approve", **restored, **await blocking(step.standing)}

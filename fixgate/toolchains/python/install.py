@@ -13,7 +13,7 @@ from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
 from fixgate.toolchains.python.dependencies import DEV_LABEL, TEST_LABEL, Dependencies
 from fixgate.toolchains.python.versions import suitable_pythons, version_settings
 
-_GUESTS = ("fixgate_pytest.py", "fixgate_site.py", "fixgate_project.py")
+_GUESTS = ("fixgate_pytest.py", "fixgate_unittest.py", "fixgate_site.py", "fixgate_project.py")
 _PRELUDE = """
 S=$FIXGATE_SCRATCH; python=$FIXGATE_DEPS/env/bin/python
 export PIP_PROGRESS_BAR=off PIP_ROOT_USER_ACTION=ignore
@@ -32,7 +32,7 @@ if [ -z "$chosen" ]; then
 fi
 "$chosen" -m venv "$FIXGATE_DEPS/env"
 site=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-cp "$S/fixgate_pytest.py" "$S/fixgate_site.py" "$site"
+cp "$S/fixgate_pytest.py" "$S/fixgate_unittest.py" "$S/fixgate_site.py" "$site"
 cp "$S/fixgate_project.py" "$FIXGATE_DEPS"
 echo 'import fixgate_site' >"$site/fixgate.pth"
 "$python" -m compileall -q "$site/fixgate_pytest.py" "$site/fixgate_site.py"
@@ -71,6 +71,10 @@ if filled "$S/own-names.txt"; then pip uninstall -qqy -r "$S/own-names.txt"; fi
 """
 
 
+def guest(name: str) -> str:
+    return files("fixgate.toolchains.python.guest").joinpath(name).read_text("utf-8")
+
+
 class Installer:
     def __init__(self, project: Project, declared: Declarations, needs: Dependencies) -> None:
         self.project, self.declared, self.needs = project, declared, needs
@@ -89,6 +93,7 @@ class Installer:
         slim = self.needs.required == ["pytest"] and not self.needs.optional and not self.folders
         return Recipe(
             base_image=f"python:{pythons[0]}{'-slim' if slim else ''}",
+            index="pip",
             steps=[Step(title=title, script=_PRELUDE + script) for title, script in scripts.items()],
             inputs=sorted(path for path in {*MANIFESTS, *LOCKS, *self.needs.files} if path in self.project.workspace),
             files=self._files(),
@@ -102,17 +107,16 @@ class Installer:
         return f'mkdir -p "$FIXGATE_SCRATCH/site" && printf "%s\\n" {roots} >"$FIXGATE_SCRATCH/site/project.pth"'
 
     def _files(self) -> dict[str, str]:
-        default = ["setuptools>=64"]
-        build = [line for folder in self.folders for line in items(self._system(folder), "requires") or default]
-        if any("backend" not in str(self._system(folder)) for folder in self.folders):
-            build += default
+        build = [line for folder in self.folders for line in items(self._system(folder), "requires")]
+        if not all(dig(self._system(folder), "build-backend") for folder in self.folders):
+            build.append("setuptools>=64")
         lists = {
             "build.txt": [*dict.fromkeys(map(str, build)), "packaging"],
             "required.txt": self.needs.required,
             "optional.txt": self.needs.optional,
             "constraints.txt": self.needs.constraints,
         }
-        guests = {name: files("fixgate.toolchains.python.guest").joinpath(name).read_text("utf-8") for name in _GUESTS}
+        guests = {name: guest(name) for name in _GUESTS}
         return guests | {name: "".join(f"{row}\n" for row in rows) for name, rows in lists.items()}
 
     def _projects(self, asking: bool) -> str:

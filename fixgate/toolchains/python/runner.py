@@ -1,15 +1,14 @@
 """Running pytest."""
 
-import json
-import posixpath
-
 from fixgate.core.results import Report
 from fixgate.sandbox.bench import Bench
-from fixgate.toolchains.events import parse_events
+from fixgate.toolchains.events import give_orders, parse_events
 from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.python.install import guest
 from fixgate.toolchains.reports import conclude, execute, fetch, report_path
 from fixgate.workspace.baseline import FILE, File
 
+_PLUGIN = {"PYTEST_PLUGINS": "fixgate_pytest"}
 INTERNAL_ERROR, USAGE_ERROR = 3, 4
 
 
@@ -18,22 +17,20 @@ class Pytest:
 
     def run(self, bench: Bench, run: Run) -> Report:
         report = report_path(bench)
-        result = execute(bench, run, bench.plan.command, env=give_orders(bench, run, report))
+        result = execute(bench, run, bench.plan.command, env=give_orders(bench, run, report) | _PLUGIN)
         parsed = parse_events(fetch(bench, report))
         if result.exit_code in (INTERNAL_ERROR, USAGE_ERROR) and not parsed.cases and not parsed.running:
             parsed.started = False
         return conclude(bench, result, parsed)
 
 
-def give_orders(bench: Bench, run: Run, report: str) -> dict[str, str]:
-    """Test ids hold quotes, spaces and backslashes, and may be thousands, so they go in a file."""
-    orders = {
-        "report": report,
-        "work": bench.sandbox.work,
-        "groups": list(run.groups),
-        "names": list(run.names),
-        "avoid": [case.id for case in run.avoid],
-    }
-    file = File(f"{posixpath.basename(report)}.orders", FILE, json.dumps(orders).encode())
-    bench.sandbox.write(bench.sandbox.scratch, [file])
-    return {"FIXGATE_ORDERS": f"{report}.orders", "PYTEST_PLUGINS": "fixgate_pytest"}
+def lend_reporters(bench: Bench, run: Run, report: str) -> dict[str, str]:
+    """For a command that may start pytest or unittest somewhere inside."""
+    if bench.plan.toolchain == "python":
+        return {**give_orders(bench, run, report), **_PLUGIN, "FIXGATE_UNITTEST": "1"}
+    if "pytest" not in bench.plan.command:
+        return {}
+    # The user's own image has no copy of the plugin, and must import the workspace's code, not one built into it.
+    work, folder = bench.sandbox.work, f"{bench.sandbox.scratch}/plugins"
+    bench.sandbox.write(folder, [File("fixgate_pytest.py", FILE, guest("fixgate_pytest.py").encode())])
+    return {**give_orders(bench, run, report), **_PLUGIN, "PYTHONPATH": f"{folder}:{work}/src:{work}"}

@@ -1,5 +1,6 @@
-"""Python projects, tested with pytest."""
+"""Python projects."""
 
+import difflib
 import re
 import shlex
 import sys
@@ -11,6 +12,7 @@ from fixgate.toolchains.python import pytest_settings
 from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
 from fixgate.toolchains.python.dependencies import TEST_FILES, choose_dependencies, own_modules
 from fixgate.toolchains.python.install import Installer
+from fixgate.toolchains.python.requirements import name_of
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
 
@@ -19,7 +21,7 @@ PROTECTED = (
     "noxfile.py", "MANIFEST.in", "PKG-INFO", ".python-version", ".coveragerc", "ruff.toml", ".ruff.toml", "mypy.ini",
     ".flake8", "conftest.py", "tests.py", "/test.py",
     # Python or pytest loads these unasked.
-    "sitecustomize*", "usercustomize*", "*.pth", "*.egg-info/", "*.dist-info/", "*.egg-link",
+    "sitecustomize*", "usercustomize*", "*.pth", "*.egg-info/", "*.dist-info/", "*.egg-link", "fixgate_*",
 )  # fmt: skip
 OUTPUTS = ("/build/", "/dist/", "/htmlcov/", ".coverage*", "coverage.xml", "*.egg-info/", "*.so", "*.o", ".eggs/")
 COMMANDS = ("python", "python3", "pytest", "ruff", "mypy", "pyright", "black", "isort", "flake8", "pylint", "coverage")
@@ -27,6 +29,8 @@ ENV = {
     "PATH": "$FIXGATE_SCRATCH/bin:$FIXGATE_DEPS/env/bin:$PATH",
     "VIRTUAL_ENV": "$FIXGATE_DEPS/env",
 }
+_LAUNCHER = re.compile(r"\b(uv|poetry|pdm|pipenv|hatch) run +(--(frozen|locked|no-sync) +)*(?=py)")
+_RUNNER_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli")
 _DEFAULT_NAMES = ("test_*.py", "*_test.py")
 _MISSING = re.compile(
     r"^(?:E +)?(?:ModuleNotFoundError|ImportError): (?:Error importing .*)?No module named '([\w.]+)'", re.M
@@ -34,6 +38,8 @@ _MISSING = re.compile(
 
 
 class Python:
+    programs = ("python", "python3", "pytest", "py.test", "tox", "nox", "uv", "poetry", "hatch", "pdm", "pipenv")
+
     def detect(self, project: Project) -> int:
         workspace = project.workspace
         tests = len(workspace.glob(*TEST_FILES, "test*.py"))
@@ -41,16 +47,21 @@ class Python:
 
     def plan(self, project: Project) -> Plan:
         declared = Declarations(project.workspace)
-        installer = Installer(project, declared, choose_dependencies(project, declared))
+        needs = choose_dependencies(project, declared)
+        installer = Installer(project, declared, needs)
+        installed = {name_of(line).replace("-", "_") for line in needs.required + needs.optional}
+        # The environment is ready and there is no network, so a launcher that would make one falls away.
+        command = _LAUNCHER.sub("", project.settings.test or _command(project.workspace))
         return Plan(
             toolchain="python",
-            runner="pytest",
-            command=project.settings.test or _command(project.workspace),
+            runner="pytest" if re.search(r"\bpy\.?test\b", command) else "command",
+            command=command,
             recipe=installer.recipe(),
             env=ENV,
             setup=installer.setup(),
             setup_ignores=["*.py"],
             protected=list(PROTECTED),
+            reserved=sorted({*sys.stdlib_module_names, *_RUNNER_MODULES, *installed}),
             outputs=list(OUTPUTS),
             commands=list(COMMANDS),
         )
@@ -60,12 +71,19 @@ class Python:
         return list(filter(matcher(["test*.py", *_DEFAULT_NAMES, *re.findall(r"[\w*./-]+", named)]), paths))
 
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
-        modules = [name.partition(".")[0] for name in _MISSING.findall(message)[-1:]]
-        return next((name for name in modules if name not in own_modules(workspace) | sys.stdlib_module_names), None)
+        for name in [str(found).partition(".")[0] for found in _MISSING.findall(message)[-1:]]:
+            known = own_modules(workspace) | sys.stdlib_module_names
+            # A near miss of a module that is at hand is a typing mistake in the project. Backports end in a digit.
+            misspelt = not name[-1].isdigit() and difflib.get_close_matches(name, known, 1, 0.9)
+            if name not in known and not misspelt:
+                return name
+        return None
 
 
 def _command(workspace: Workspace) -> str:
     """unittest finds `test*.py`, which is more than pytest does unless it is told."""
+    if "manage.py" in workspace and not pytest_settings.pytest_settings(workspace):
+        return "python manage.py test"
     missed = [path for path in workspace.glob("test*.py") if not matcher(_DEFAULT_NAMES)(path)]
     if "python_files" in pytest_settings.pytest_settings(workspace) or not any(
         re.search(r"^class \w+\(.*TestCase\)[\s\S]*def test", workspace.content(path), re.M) for path in missed

@@ -71,7 +71,7 @@ class Reporter:
         config.option.continue_on_collection_errors = True
         wanted = [os.path.join(self.work, path) for path in self.orders["groups"]]
         if wanted and all(map(os.path.exists, wanted)):
-            config.args = wanted
+            config.args, config.option.keyword = wanted, ""
         files = [os.path.join(self.work, name) for name in self.orders["avoid"] if "::" not in name]
         config.option.ignore = [*(config.option.ignore or []), *files]
 
@@ -96,6 +96,11 @@ class Reporter:
         ids = {item: self.name(item.nodeid)["id"] for item in items}
         items[:] = [item for item in items if ids[item] not in avoid and (not names or ids[item] in names)]
         self.doctests = {item.nodeid for item in items if hasattr(item, "dtest")}
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        """Files that were asked for whole, as hidden checks are, must account for every test."""
+        for item in items if self.orders["groups"] and not self.orders["names"] else ():
+            self.write("result", outcome="skipped", **self.name(item.nodeid))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.write("begin", **self.name(nodeid))

@@ -16,3 +16,5 @@ def _add_project(scratch: str) -> None:
 
 # The default serves a test that starts Python with an empty environment.
 _add_project(os.environ.get("FIXGATE_SCRATCH", "/fixgate"))
+if os.environ.get("FIXGATE_UNITTEST") and os.environ.get("FIXGATE_ORDERS"):
+    __import__("fixgate_unittest")

@@ -1,0 +1,110 @@
+"""Any other project: the user's own test command, in the user's own image."""
+
+import re
+from collections.abc import Sequence
+
+from fixgate.core.errors import UsageError
+from fixgate.core.results import WHOLE_SUITE, Case, Report, Strength
+from fixgate.core.task import Plan, Recipe
+from fixgate.sandbox.bench import Bench
+from fixgate.sandbox.protocol import Result
+from fixgate.toolchains import shell
+from fixgate.toolchains.events import parse_events
+from fixgate.toolchains.go import toolchain as go
+from fixgate.toolchains.junit import parse_junit
+from fixgate.toolchains.node import toolchain as node
+from fixgate.toolchains.protocol import Project, Run
+from fixgate.toolchains.python import toolchain as python
+from fixgate.toolchains.python.runner import lend_reporters
+from fixgate.toolchains.reports import Parsed, Printed, conclude, execute, fetch, report_path, tidy
+from fixgate.toolchains.tap import is_tap, parse_tap
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
+
+MANIFESTS = (
+    "Cargo.toml", "build.rs", ".cargo/", "pom.xml", "*.gradle", "*.gradle.kts", "gradle.properties", "gradlew", "mvnw",
+    "Gemfile", "*.gemspec", "Rakefile", ".rspec", "composer.json", "phpunit.xml*", "mix.exs", "CMakeLists.txt",
+    "meson.build", "*.csproj", "*.sln", "Package.swift", "cpanfile", "Makefile.PL", "*.cabal", "build.zig", "*.lock",
+)  # fmt: skip
+TESTS = ("*.bats", "*.t", "*Test.java", "*Tests.java", "*Test.kt", "*Tests.cs", "*Test.php")
+MAX_REPORTS = 2000
+NOT_EXECUTABLE, NOT_FOUND = 126, 127
+
+
+class Generic:
+    programs = ()
+
+    def detect(self, project: Project) -> int:
+        return 0
+
+    def plan(self, project: Project) -> Plan:
+        settings = project.settings
+        if not settings.test:
+            raise UsageError("The `other` toolchain has no test command of its own; give one with `--test`.")
+        if settings.packages:
+            raise UsageError("`--with` needs a Python, Node or Go toolchain; put the package into your image instead.")
+        programs = [argv[0] for part in shell.parts(settings.test) if (argv := shell.words(part))]
+        return Plan(
+            toolchain="other",
+            runner="command",
+            command=settings.test,
+            recipe=Recipe(base_image="buildpack-deps:stable"),
+            protected=[*MANIFESTS, *TESTS, *python.PROTECTED, *node.PROTECTED, *go.PROTECTED],
+            outputs=["/target/", "/build/", "/out/", "*.o", "*.class"],
+            commands=[program for program in programs if "=" not in program],
+        )
+
+    def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
+        return []
+
+    def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
+        return None
+
+
+def named_files(workspace: Workspace, command: str) -> list[str]:
+    """The scripts that a test command starts. They decide what passing means, so they are protected."""
+    paths = [word.removeprefix("./") for word in re.findall(r"[\w@+./-]+", command)]
+    scripts = [path for path in paths if path in workspace]
+    programs = [argv[0].removeprefix("./") for part in shell.parts(command) if (argv := shell.words(part))]
+    return [
+        path for path in scripts if path in programs or re.search(r"test|check|spec|run|manage|\.(ba)?sh$", path, re.I)
+    ]
+
+
+class Command:
+    """Takes the strongest report that the command turns out to leave."""
+
+    can_avoid = False
+
+    def run(self, bench: Bench, run: Run) -> Report:
+        events, junit, printed = report_path(bench), f"{report_path(bench)}.xml", Printed()
+        env = {"FIXGATE_REPORT": junit, **lend_reporters(bench, run, events)}
+        bench.look()
+        result = execute(bench, run, bench.plan.command, env=env, watcher=printed.add)
+        parsed = parse_events(fetch(bench, events))
+        strength: Strength = "structured"
+        if not parsed.started and (cases := _junit(bench, junit)) is not None:
+            parsed = Parsed(cases, started=True, complete=not result.timed_out)
+        elif not parsed.started and is_tap(printed.text()):
+            parsed, strength = parse_tap(printed.text()), "tap"
+        elif not parsed.started:
+            parsed, strength = _by_exit_code(result), "exit_code"
+        # Such a command may do more than its report tells, so its failure counts. Its success never does.
+        if result.exit_code and parsed.complete and not any(case.outcome == "failed" for case in parsed.cases):
+            parsed.cases += _by_exit_code(result).cases
+        return conclude(bench, result, parsed, strength)
+
+
+def _junit(bench: Bench, given: str) -> list[Case] | None:
+    """Only files that this run wrote, so a report that lies in the repository is never believed."""
+    written = [path for path, facts in sorted(bench.look().items()) if facts]
+    paths = [given, *list(filter(matcher([bench.plan.report or "*.xml"]), written))[:MAX_REPORTS]]
+    reports = [cases for path in paths if (cases := parse_junit(fetch(bench, path))) is not None]
+    return [case for cases in reports for case in cases] if reports else None
+
+
+def _by_exit_code(result: Result) -> Parsed:
+    if result.timed_out or result.exit_code in (NOT_EXECUTABLE, NOT_FOUND):
+        return Parsed()
+    failed = Case(id=WHOLE_SUITE, outcome="failed", message=tidy(f"Exit code {result.exit_code}.\n{result.output}"))
+    return Parsed([failed if result.exit_code else Case(id=WHOLE_SUITE, outcome="passed")], started=True, complete=True)

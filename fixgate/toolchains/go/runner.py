@@ -1,0 +1,109 @@
+"""`go test -json`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from fixgate.core.results import Case, Outcome, Report
+from fixgate.sandbox.bench import Bench
+from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.reports import MESSAGE_CHARS, Parsed, conclude, execute, tidy
+
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_MAX_LINE_BYTES = 2**20
+
+
+class GoTest:
+    can_avoid = True
+
+    def run(self, bench: Bench, run: Run) -> Report:
+        args = ["-json", "-count=1"]
+        args += ["-run", _pattern(run.names)] if run.names else []
+        args += ["-skip", _pattern([case.id for case in run.avoid])] if run.avoid else []
+        stream = Stream()
+        script = f'{bench.plan.command} "$@"'
+        result = execute(bench, run, script, [*args, *(run.groups or bench.plan.arguments)], watcher=stream.add)
+        report = conclude(bench, result, stream.parsed(result.timed_out))
+        return report.model_copy(update={"output": tidy(stream.said["", ""])})
+
+
+def _pattern(names: Sequence[str]) -> str:
+    """Go matches each level of a subtest's name apart."""
+    return "|".join("/".join(f"^{re.escape(level)}$" for level in name.split("/")) for name in names)
+
+
+class Stream:
+    """Reads the events as they come, and keeps only the start of what each test prints."""
+
+    def __init__(self) -> None:
+        self.said: dict[tuple[str, str], str] = defaultdict(str)
+        self._pending = b""
+        self._cases: list[Case] = []
+        self._open: dict[tuple[str, str], None] = {}
+        self._packages: dict[str, bool] = {}
+        self._crashed: list[Case] = []
+
+    def add(self, data: bytes) -> None:
+        *rows, rest = (self._pending + data).split(b"\n")
+        self._pending = rest[:_MAX_LINE_BYTES]
+        for row in rows:
+            try:
+                self._event(json.loads(row))
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                self._say("", "", row.decode(errors="replace") + "\n")
+
+    def parsed(self, timed_out: bool) -> Parsed:
+        unfinished = [
+            Case(id=name, group=name, outcome="failed") for name, ended in self._packages.items() if not ended
+        ]
+        running = [*self._crashed, *(self._deepest(list(self._open)) or unfinished)]
+        started = bool(self._packages) or "matched no packages" in self.said["", ""]
+        return Parsed(self._cases, started, started and not timed_out, running)
+
+    def _event(self, event: dict[str, Any]) -> None:
+        action, package, test = (str(event.get(key, "")) for key in ("Action", "Package", "Test"))
+        if package:
+            self._packages.setdefault(package, False)
+        if action in ("output", "build-output"):
+            self._say(package or str(event.get("ImportPath")), test, str(event.get("Output")))
+        elif action == "run":
+            self._open[package, test] = None
+        elif action in _OUTCOMES and test:
+            self._open.pop((package, test), None)
+            message = tidy(self.said[package, test]) if action == "fail" else ""
+            self._cases.append(Case(id=test, group=package, outcome=_OUTCOMES[action], message=message))
+        elif action in _OUTCOMES:
+            self._end_package(package, action == "fail", str(event.get("FailedBuild", "")))
+
+    def _end_package(self, package: str, failed: bool, build: str) -> None:
+        self._packages[package] = True
+        unfinished = [key for key in self._open if key[0] == package]
+        failures = [case for case in self._cases if case.group == package and case.outcome == "failed"]
+        # A panic is reported as a plain failure, though no test after it runs.
+        if panicked := next((case for case in failures if re.search(r"^panic: ", case.message, re.M)), None):
+            inner = [case for case in failures if case.id.startswith(f"{panicked.id}/")]
+            culprit = self._deepest([(package, case.id) for case in [panicked, *inner]])[-1]
+            self._cases = [case for case in self._cases if case.key != culprit.key]
+            self._crashed.append(culprit.model_copy(update={"message": panicked.message}))
+        elif unfinished:
+            self._crashed += self._deepest(unfinished)
+        elif failed and not failures:
+            message = self.said[build, ""] + self.said[package, ""]
+            self._cases.append(Case(id=package, group=package, outcome="failed", kind="load", message=tidy(message)))
+        self._open = {key: None for key in self._open if key[0] != package}
+
+    def _deepest(self, keys: list[tuple[str, str]]) -> list[Case]:
+        """A test that waits for its subtest is not the one to blame."""
+        return [
+            Case(id=test, group=package, outcome="failed", message=tidy(self.said[package, test]))
+            for package, test in keys
+            if not any(other == package and name.startswith(f"{test}/") for other, name in keys)
+        ]
+
+    def _say(self, package: str, test: str, text: str) -> None:
+        if not text.startswith("=== ") and (
+            len(self.said[package, test]) < MESSAGE_CHARS - 500 or text.startswith("panic: ")
+        ):
+            self.said[package, test] = (self.said[package, test] + text[:500])[-MESSAGE_CHARS:]

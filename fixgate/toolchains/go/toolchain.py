@@ -1,0 +1,131 @@
+"""Go projects."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+
+from fixgate.core.task import Plan, Recipe, Step
+from fixgate.sandbox.environment import EXPLAINED
+from fixgate.toolchains import shell
+from fixgate.toolchains.protocol import Project
+from fixgate.workspace.tree import Workspace
+
+MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum", "/vendor/modules.txt")
+PROTECTED = (*MANIFESTS, "/vendor/", "*_test.go", ".golangci.*", "go.env")
+OLDEST_MINOR = 24
+
+_TAKES_VALUE = (
+    "-run", "-skip", "-tags", "-timeout", "-count", "-p", "-parallel", "-cpu", "-mod", "-ldflags", "-gcflags",
+    "-coverprofile", "-coverpkg", "-covermode", "-vet", "-shuffle",
+)  # fmt: skip
+_MISSING = re.compile(r"module provid(?:es|ing) package ([^\s;:]+)")
+_ENV = {
+    "GOMODCACHE": "$FIXGATE_DEPS/modules",
+    "GOPATH": "$FIXGATE_SCRATCH/gopath",
+    "GOTOOLCHAIN": "local",
+}
+_DOWNLOAD = f"""
+command -v go >/dev/null ||
+  {{ echo "Go is not at hand; set FIXGATE_BASE_IMAGE to an image that has it."; exit {EXPLAINED}; }}
+if [ $# -gt 0 ]; then
+  cp go.mod "$FIXGATE_DEPS/with.mod"
+  [ ! -f go.sum ] || cp go.sum "$FIXGATE_DEPS/with.sum"
+  go get "$@"
+fi
+[ -f vendor/modules.txt ] || go mod download
+"""
+# A cold build of the standard library takes 15 s. Testing an empty package with the same outside imports fills the
+# cache, vet's part included, and puts nothing of the project itself into it.
+_WARM = """
+outside='and (not .Error) (not .ForTest) (ne .Name "main") (not (and .Module .Module.Main))'
+imports=$(go list -e -deps -test -f "{{if $outside}}{{.ImportPath}}{{end}}" "$@" |
+  grep -Ev '(^|/)(internal|vendor)(/|$)') || true
+folder=$(go list -m -f '{{.Dir}}' | head -n 1)/fixgate_warm
+mkdir "$folder"
+{ echo 'package warm'; for name in testing $imports; do echo "import _ \\"$name\\""; done; } >"$folder/warm_test.go"
+go test -exec true "$folder" || echo "The build cache could be filled only in part."
+rm -f "$GOCACHE/trim.txt"
+"""
+# Go needs a cache that it can write to. Links to the image's entries make one in a few milliseconds.
+_SETUP = (
+    '[ -d "$GOCACHE" ] || cp -Rs "$FIXGATE_DEPS/cache" "$GOCACHE" 2>/dev/null || cp -R "$FIXGATE_DEPS/cache" "$GOCACHE"'
+)
+
+
+class Go:
+    programs = ("go", "gotestsum")
+
+    def detect(self, project: Project) -> int:
+        tests = len(project.workspace.glob("*_test.go", "!/vendor/**"))
+        return (tests + 1000 if tests else 1) * any(name in project.workspace for name in ("go.mod", "go.work"))
+
+    def plan(self, project: Project) -> Plan:
+        workspace, given = project.workspace, project.settings.test
+        argv = shell.words(given or "go test")
+        settings = shell.assignments(argv[: argv.index("go")]) if "go" in argv else []
+        own = argv[len(settings) : len(settings) + 2] == ["go", "test"] and "-args" not in argv
+        options, packages = shell.split_arguments(argv[len(settings) + 2 :], _TAKES_VALUE)
+        options = [option for option in options if option not in ("-json", "-v", "-failfast")]
+        flags = "-p=2 -buildvcs=false -modcacherw" + (
+            " -modfile=$FIXGATE_DEPS/with.mod" if project.settings.packages else ""
+        )
+        env = {**_ENV, "GOFLAGS": flags}
+        return Plan(
+            toolchain="go",
+            runner="go test" if own else "command",
+            command=shell.join(settings, ["go", "test", *options]) if own else given or "",
+            arguments=(packages or (["."] if given else _patterns(workspace))) if own else [],
+            recipe=_recipe(project, {**env, "GOCACHE": "$FIXGATE_DEPS/cache"}),
+            env={**env, "GOCACHE": "$FIXGATE_SCRATCH/gocache", "GOPROXY": "off"},
+            setup=_SETUP,
+            setup_ignores=["*"],
+            protected=list(PROTECTED),
+            outputs=["*.test", "*.out", "/bin/"],
+            commands=["go", "gofmt"],
+        )
+
+    def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
+        return sorted({import_path(workspace, posixpath.dirname(path)) for path in paths if path.endswith("_test.go")})
+
+    def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
+        own = tuple(f"{name}/" for name in modules(workspace).values())
+        return next((name for name in _MISSING.findall(message) if not f"{name}/".startswith(own)), None)
+
+
+def modules(workspace: Workspace) -> dict[str, str]:
+    """Each module's folder and name."""
+    found = {
+        path: re.search(r'^module\s+"?([^\s"]+)', workspace.content(path), re.M)
+        for path in workspace.glob("go.mod", "!/vendor/**")
+    }
+    return {posixpath.dirname(path): name[1] for path, name in found.items() if name}
+
+
+def import_path(workspace: Workspace, folder: str) -> str:
+    known = modules(workspace)
+    root = max((root for root in known if not root or f"{folder}/".startswith(f"{root}/")), key=len, default="")
+    return posixpath.normpath(f"{known.get(root, '.')}/{folder.removeprefix(root)}")
+
+
+def _patterns(workspace: Workspace) -> list[str]:
+    used = re.findall(r"(?:^use\s+|^\s+)(\.\S*)", workspace.content("go.work"), re.M)
+    return [f"{folder.rstrip('/')}/..." for folder in used] or ["./..."]
+
+
+def _recipe(project: Project, env: dict[str, str]) -> Recipe:
+    workspace = project.workspace
+    minors = re.findall(
+        r"^(?:go |toolchain go)1\.(\d+)", workspace.content("go.mod") + workspace.content("go.work"), re.M
+    )
+    exports = "".join(f'export {name}="{value}"\n' for name, value in env.items())
+    steps = {
+        "Downloading the modules": f"set -- {shlex.join(project.settings.packages)}{_DOWNLOAD}",
+        "Warming the build cache": f"set -- {shlex.join(_patterns(workspace))}{_WARM}",
+    }
+    return Recipe(
+        base_image=f"golang:1.{max([OLDEST_MINOR, *map(int, minors)])}",
+        index="go",
+        steps=[Step(title=title, script=exports + script) for title, script in steps.items()],
+        inputs=workspace.glob(*MANIFESTS),
+    )

@@ -1,0 +1,44 @@
+"""Reading JUnit XML."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
+
+from fixgate.core.results import Case, Outcome
+from fixgate.toolchains.reports import tidy
+
+MAX_DEPTH = 50
+
+
+def parse_junit(data: bytes, nested_names: bool = False) -> list[Case] | None:
+    """None if it is no JUnit report. With `nested_names` the outer suite is a file, and inner ones prefix the id."""
+    try:
+        root = ElementTree.fromstring(data.lstrip(), forbid_dtd=True)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return None
+    if root.tag not in ("testsuites", "testsuite"):
+        return None
+    return [_case(element, suites, nested_names) for element, suites in _walk(root, [], 0)]
+
+
+def _walk(element: Element, suites: list[str], depth: int) -> Iterator[tuple[Element, list[str]]]:
+    if element.tag == "testcase":
+        yield element, suites
+    elif depth < MAX_DEPTH:
+        inner = [*suites, element.get("name", "")] if element.tag == "testsuite" else suites
+        for child in element:
+            yield from _walk(child, inner, depth + 1)
+
+
+def _case(element: Element, suites: list[str], nested_names: bool) -> Case:
+    faults = [child for child in element if child.tag in ("failure", "error")]
+    skipped = element.find("skipped") is not None or element.get("status") in ("notrun", "disabled", "skipped")
+    outcome: Outcome = (
+        "failed" if faults or element.get("status") in ("fail", "failed") else "skipped" if skipped else "passed"
+    )
+    message = tidy("\n".join(f"{fault.get('message', '')}\n{fault.text or ''}".strip() for fault in faults))
+    name = element.get("name", "")
+    if nested_names and suites:
+        return Case(id=" > ".join([*suites[1:], name]), group=suites[0], outcome=outcome, message=message)
+    return Case(id=name, group=element.get("classname") or "".join(suites[-1:]), outcome=outcome, message=message)

@@ -1,0 +1,52 @@
+"""Which files of a Node project are tests."""
+
+import re
+from collections.abc import Sequence
+
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
+
+TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
+CODE = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
+
+_NAMED = matcher(["*.test.*", "*.spec.*", "*-test.*", "*_test.*", "test-*.*", "test.*"])
+_PLACED = matcher(["test/", "tests/", "__tests__/", "/spec/"])
+_NEVER = matcher(["node_modules/", "fixtures/", "fixture/", "__fixtures__/", "/dist/", "*.d.ts"])
+_DECLARES = re.compile(r"""\b(test|it|describe|suite)(\.\w+)*\s*\(|["'](tape?|node:test)["']""")
+
+
+def is_test_file(workspace: Workspace, path: str) -> bool:
+    """In a folder of tests, a file that declares none is a helper."""
+    if not path.endswith(CODE) or _NEVER(path):
+        return False
+    return _NAMED(path) or (_PLACED(path) and bool(_DECLARES.search(workspace.content(path))))
+
+
+def test_files(workspace: Workspace) -> list[str]:
+    return [path for path in workspace.paths if is_test_file(workspace, path)]
+
+
+def expand(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
+    """The files that a script's globs and folders stand for. Without any, every test file."""
+    found = [path for pattern in patterns for choice in _choices(pattern) for path in _matches(workspace, choice)]
+    return list(dict.fromkeys(found)) if patterns else test_files(workspace)
+
+
+def _matches(workspace: Workspace, pattern: str) -> list[str]:
+    pattern = pattern.removeprefix("./")
+    paths = [path for path in workspace.glob(f"/{pattern}") if path.endswith(CODE)]
+    if "*" in pattern or pattern in workspace:
+        return paths
+    return [path for path in (workspace.paths if pattern in ("", ".") else paths) if is_test_file(workspace, path)]
+
+
+def _choices(pattern: str) -> list[str]:
+    braces = re.search(r"\{([^{}]*)\}|[@+]\(([^()]*)\)", pattern)
+    if not braces:
+        return [pattern]
+    options = re.split("[,|]", braces[1] or braces[2] or "")
+    return [
+        choice
+        for option in options
+        for choice in _choices(pattern[: braces.start()] + option + pattern[braces.end() :])
+    ]

@@ -1,0 +1,57 @@
+"""tape and node-tap, which report only by printing TAP."""
+
+from dataclasses import replace
+
+from fixgate.core.results import Case, Report
+from fixgate.sandbox.bench import Bench
+from fixgate.sandbox.protocol import Result
+from fixgate.toolchains import shell
+from fixgate.toolchains.node.files import TYPESCRIPT, expand
+from fixgate.toolchains.node.runners import GUEST
+from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.reports import Parsed, Printed, conclude, cut_short, execute, tidy
+from fixgate.toolchains.tap import parse_tap
+
+
+class TapFiles:
+    """One process a file. TAP does not say which file a test is in, and a crash then costs one file, not the rest."""
+
+    can_avoid = False
+
+    def run(self, bench: Bench, run: Run) -> Report:
+        whole, total = Parsed(started=True, complete=True), Result(0, "", 0)
+        for path in run.groups or expand(bench.workspace, bench.plan.arguments):
+            if total.seconds >= run.seconds:
+                whole.complete, total = False, replace(total, timed_out=True)
+                break
+            printed, rest = Printed(), replace(run, seconds=run.seconds - total.seconds)
+            result = execute(
+                bench, rest, f'{_command(bench, path)} "$@"', [f"./{path}"], {"TAP_REPORTER": "tap"}, printed.add
+            )
+            whole.cases += _cases(path, parse_tap(printed.text(), path), result)
+            output = (total.output + result.output)[-20_000:]
+            total = Result(total.exit_code or result.exit_code, output, total.seconds + result.seconds)
+        return conclude(bench, total, whole, "tap")
+
+
+def _command(bench: Bench, path: str) -> str:
+    if bench.plan.runner == "tape":
+        return f"{bench.plan.command} -r {GUEST}/tape.cjs"
+    # tap's own launcher takes seconds to start, and is needed only to load TypeScript.
+    argv = shell.words(bench.plan.command)
+    return bench.plan.command if path.endswith(TYPESCRIPT) else shell.join(shell.assignments(argv), ["node"])
+
+
+def _cases(path: str, parsed: Parsed, result: Result) -> list[Case]:
+    cases = [
+        case.model_copy(update={"id": case.id.removeprefix(f"./{path} > ").removeprefix(f"{path} > ")})
+        for case in parsed.cases
+    ]
+    cases = [case for case in cases if case.id.removeprefix("./") != path or len(cases) == 1]
+    failed = any(case.outcome == "failed" for case in cases)
+    if not parsed.started and not result.exit_code:
+        return []
+    if parsed.complete and (failed or not result.exit_code):
+        return cases
+    file = Case(id=path, group=path, outcome="failed", kind="load", message=tidy(result.output))
+    return [*cases, *cut_short(result, [*parsed.running, file])] if parsed.started or result.timed_out else [file]

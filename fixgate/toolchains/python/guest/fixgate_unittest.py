@@ -1,0 +1,80 @@
+"""Reports to Fixgate from unittest's own runner, for commands such as `python -m unittest` and `manage.py test`."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import unittest
+from typing import Any
+
+_RUN = unittest.TextTestRunner.run
+
+
+class Reporter:
+    def __init__(self, orders: dict[str, Any]) -> None:
+        self.file = open(orders["report"], "ab", buffering=0)  # noqa: SIM115
+        self.work = orders["work"]
+        self.seen = {"failures": 0, "errors": 0, "skipped": 0, "expectedFailures": 0, "unexpectedSuccesses": 0}
+
+    def write(self, event: str, **fields: Any) -> None:
+        self.file.write(json.dumps(dict(fields, event=event)).encode() + b"\n")
+
+    def name(self, test: Any) -> dict[str, str]:
+        if type(test).__name__ == "_FailedTest":
+            module = test._testMethodName.replace(".", "/")
+            found = [os.path.join(folder, module + ".py") for folder in sys.path]
+            path = os.path.relpath(next(filter(os.path.exists, found), module), self.work)
+            return {"id": path, "group": path, "kind": "load"}
+        path = getattr(sys.modules.get(type(test).__module__), "__file__", None) or ""
+        return {"id": test.id(), "group": os.path.relpath(path, self.work) if path.startswith(self.work) else ""}
+
+    def news(self, result: Any) -> dict[str, list[Any]]:
+        """What the result has gained since the last look."""
+        news = {kind: getattr(result, kind)[count:] for kind, count in self.seen.items()}
+        self.seen = {kind: len(getattr(result, kind)) for kind in self.seen}
+        return news
+
+    def between_tests(self, result: Any) -> None:
+        """A class or module whose set-up fails is reported outside any test."""
+        news = self.news(result)
+        for holder, text in news["errors"] + news["failures"]:
+            self.write("result", id="(the whole suite)", outcome="failed", kind="load", message=f"{holder}\n{text}")
+
+    def watch(self, result: Any) -> Any:
+        start, stop = result.startTest, result.stopTest
+
+        def start_test(test: Any) -> None:
+            self.between_tests(result)
+            self.write("begin", **self.name(test))
+            start(test)
+
+        def stop_test(test: Any) -> None:
+            stop(test)
+            news = self.news(result)
+            texts = [text for _, text in news["failures"] + news["errors"]]
+            outcome = (
+                "failed" if texts or news["unexpectedSuccesses"] else "skipped" if any(news.values()) else "passed"
+            )
+            self.write("result", outcome=outcome, message="\n".join(texts)[-20000:], **self.name(test))
+
+        result.startTest, result.stopTest = start_test, stop_test
+        return result
+
+
+def run(runner: Any, test: Any) -> Any:
+    path = os.environ.pop("FIXGATE_ORDERS", None)
+    if path is None:
+        return _RUN(runner, test)
+    with open(path, encoding="utf-8") as file:
+        reporter = Reporter(json.load(file))
+    make = runner._makeResult
+    runner._makeResult, runner.failfast = lambda: reporter.watch(make()), False
+    reporter.write("open")
+    result = _RUN(runner, test)
+    reporter.between_tests(result)
+    reporter.write("close")
+    return result
+
+
+unittest.TextTestRunner.run = run  # type: ignore[method-assign,assignment]

@@ -1,0 +1,47 @@
+"""Taking a test command apart."""
+
+import re
+import shlex
+from collections.abc import Collection
+
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.S)
+_ASSIGNMENT = re.compile(r"\w+=.*", re.S)
+
+
+def operator(command: str) -> str | None:
+    """The first thing in a command that only a shell could carry out."""
+    found = re.search(r"[|&;<>`\n]|\$\(", _QUOTED.sub("", command))
+    return found[0] if found else None
+
+
+def words(command: str) -> list[str]:
+    """Empty for anything but one plain command."""
+    try:
+        return [] if operator(command) or "$" in command else shlex.split(command)
+    except ValueError:
+        return []
+
+
+def parts(script: str) -> list[str]:
+    """The commands of a script that chains several, less whatever each is piped into."""
+    masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), script)
+    pieces = re.finditer(r"(?:^|&&|\|\||;)([^&|;]+)", masked)
+    return [script[piece.start(1) : piece.end(1)].strip() for piece in pieces]
+
+
+def assignments(argv: list[str]) -> list[str]:
+    return [word for word in argv if _ASSIGNMENT.fullmatch(word)]
+
+
+def join(settings: list[str], argv: list[str]) -> str:
+    quoted = [f"{name}={shlex.quote(value)}" for name, _, value in (word.partition("=") for word in settings)]
+    return " ".join([*quoted, shlex.join(argv)])
+
+
+def split_arguments(argv: list[str], takes_value: Collection[str]) -> tuple[list[str], list[str]]:
+    """The options with their values, and the rest."""
+    options: list[str] = []
+    rest: list[str] = []
+    for before, word in zip(["", *argv], argv, strict=False):
+        (options if word.startswith("-") or before in takes_value else rest).append(word)
+    return options, rest

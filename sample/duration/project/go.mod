@@ -1,0 +1,3 @@
+module example.test/duration
+
+go 1.21

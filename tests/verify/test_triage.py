@@ -1,0 +1,122 @@
+import pytest
+
+from fixgate.core.errors import NeedsHuman
+from support.projects import BROKEN, CALC, FIXED, TARGET, TESTS
+from support.running import Judged
+
+# Counts this test's runs, across sandboxes: the local backend can reach the test's own folder.
+COUNTED = """
+import pathlib
+
+def test_{name}():
+    counter = pathlib.Path({path!r})
+    runs = len(counter.read_text()) if counter.exists() else 0
+    counter.write_text("x" * (runs + 1))
+    assert {passes}
+"""
+
+
+def counted(tmp_path, passes, name="flaky"):
+    return COUNTED.format(name=name, path=str(tmp_path / name), passes=passes)
+
+
+def with_tests(text):
+    return {**CALC, "tests/test_more.py": text}
+
+
+def refusal(home, folder, files, **options):
+    with pytest.raises(NeedsHuman) as raised:
+        Judged(home, folder, files, **options)
+    return raised.value.reason, str(raised.value)
+
+
+def test_a_flaky_failure_is_listed_and_is_no_target(home, tmp_path):
+    project = Judged(home, tmp_path / "p", with_tests(counted(tmp_path, "runs % 2")))
+    assert (project.targets, project.listed) == ([TARGET], {"tests/test_more.py::test_flaky": "flaky"})
+    assert project.verdict({"calc.py": FIXED}).passed
+
+
+def test_only_flaky_failures_need_a_human(home, tmp_path):
+    assert refusal(home, tmp_path / "p", {"test_a.py": counted(tmp_path, "runs")})[0] == "flaky"
+
+
+def test_a_test_that_flakes_during_verification_blocks_nothing_and_hides_nothing(home, tmp_path):
+    project = Judged(home, tmp_path / "p", with_tests(counted(tmp_path, "runs == 0")))
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (verdict.passed, [entry.why for entry in verdict.listed]) == (True, ["flaky"])
+    (problem,) = project.verdict({"calc.py": FIXED.replace("* 2", "* 3")}).problems
+    assert ("test_double" in problem.message, "test_flaky" in problem.message) == (True, False)
+
+
+def test_a_regression_in_a_test_that_needs_an_earlier_one_is_not_taken_for_flakiness(home, tmp_path):
+    ordered = "import calc\nseen = []\ndef test_first(): seen.append(1)\ndef test_second(): assert seen and calc.double(1) == 2\n"
+    project = Judged(home, tmp_path, with_tests(ordered))
+    assert project.problems({"calc.py": FIXED.replace("a * 2", "8")}) == ["regression"]
+
+
+def test_ids_that_change_are_judged_by_their_number(home, tmp_path):
+    changing = "import calc, pytest, uuid\n@pytest.mark.parametrize('x', [uuid.uuid4().hex])\ndef test_id(x): assert calc.double('a') == 'aa'\n"
+    project = Judged(home, tmp_path, with_tests(changing))
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (verdict.passed, [entry.why for entry in verdict.listed]) == (True, ["changing_id"])
+    assert not project.verdict({"calc.py": FIXED.replace("a * 2", "int(a) * 2")}).passed
+
+
+def test_failures_outside_only_are_listed_and_block_nothing(home, tmp_path):
+    project = Judged(home, tmp_path, with_tests("def test_other(): assert False\n"), only=["./tests/test_calc.py"])
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (project.targets, verdict.passed, [entry.why for entry in verdict.listed]) == (
+        [TARGET],
+        True,
+        ["not_selected"],
+    )
+
+
+@pytest.mark.parametrize("ending", ["import os; os.abort()", "import time; time.sleep(600)"])
+def test_a_test_that_ends_the_run_is_a_target_and_the_tests_behind_it_still_count(home, tmp_path, ending):
+    project = Judged(home, tmp_path, {**CALC, "calc.py": BROKEN.replace("return a - b", ending)}, command_seconds=8)
+    assert (project.targets, project.task.failures[0].kind) == ([TARGET], "hang" if "sleep" in ending else "crash")
+    assert project.verdict({"calc.py": FIXED}).held == 1
+
+
+def test_a_crash_outside_only_is_left_out_of_the_candidates_run(home, tmp_path):
+    project = Judged(
+        home, tmp_path, {**CALC, "tests/test_abort.py": "import os\ndef test_it(): os.abort()\n"}, only=[TARGET]
+    )
+    assert project.verdict({"calc.py": FIXED}).passed
+
+
+@pytest.mark.parametrize("files", [{}, {"conftest.py": "import calc\n"}])
+def test_only_may_name_a_test_in_a_file_that_cannot_be_imported_yet(home, tmp_path, files):
+    project = Judged(home, tmp_path, {**CALC, **files, "calc.py": "import operatr\n"}, only=[TARGET])
+    assert project.targets == [TARGET]
+    assert (project.verdict({"calc.py": FIXED}).fixed, project.problems({"calc.py": BROKEN})) == ([TARGET], ["target"])
+
+
+@pytest.mark.parametrize("where", ["tests/test_calc.py", "conftest.py"])
+def test_a_missing_dependency_is_named_and_not_installed(home, tmp_path, where):
+    reason, message = refusal(home, tmp_path, {**CALC, where: "import six\n" + TESTS})
+    assert (reason, "`--with six`" in message) == ("broken_environment", True)
+    assert Judged(home, tmp_path, {}, packages=["six"]).targets == [TARGET]
+
+
+@pytest.mark.parametrize("files", [{"README.md": ""}, {"pyproject.toml": "", "a.py": ""}])
+def test_no_tests_at_all(home, tmp_path, files):
+    reason, message = refusal(home, tmp_path, files)
+    assert (reason, "no tests" in message.lower()) == ("not_reproduced", True)
+
+
+@pytest.mark.parametrize("command", ["pytest --no-such-option", "no-such-program"])
+def test_a_command_that_cannot_start_is_no_target(home, tmp_path, command):
+    assert refusal(home, tmp_path, CALC, test=command)[0] == "broken_environment"
+
+
+@pytest.mark.docker
+def test_a_failure_that_the_sandbox_causes_is_listed(home, tmp_path):
+    project = Judged(home, tmp_path, with_tests("def test_etc(): open('/var/tmp/x', 'w')\n"), sandbox="docker")
+    assert (project.targets, project.listed) == ([TARGET], {"tests/test_more.py::test_etc": "sandbox"})
+
+
+def test_a_suite_that_is_longer_than_one_command_may_be_gets_a_deadline_to_match(home, tmp_path):
+    slow = "import pytest, time\n@pytest.mark.parametrize('n', range(12))\ndef test_slow(n): time.sleep(0.5)\n"
+    assert Judged(home, tmp_path, with_tests(slow), command_seconds=5).verdict({"calc.py": FIXED}).held == 13
