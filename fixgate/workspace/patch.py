@@ -68,7 +68,7 @@ def ignored(workspace: Workspace, paths: Sequence[str]) -> set[str]:
 
 
 def apply_patch(workspace: Workspace, patch: bytes, prefix: str = "") -> Workspace:
-    """The workspace with someone else's patch applied. Its paths may start at the repository's root or the project's."""
+    """The workspace with anyone's patch applied. Its paths may start at the repository's root or the project's."""
     # Git needs only the files that the patch names. A name that it may have quoted cannot be looked for.
     named = [
         path

@@ -32,6 +32,10 @@ SETTINGS = (
 )
 NODES = (24, 22, 20, 26, 18)
 
+# Code that no test run loads, and the settings among it that one does.
+_ASIDE = ("/*.config.*", "/.*", "/*file.js", "/dist/**", "/docs/**", "/example*/**", "/bench*/**", "/scripts/**")
+_RUNNER_SETTINGS = ("/tsconfig*.json", "/.babelrc*", "/babel.*", "/.mocharc*", "/jest.*", "/vite*.*", "/postcss.*")
+
 # How to install exactly as locked, and how to resolve afresh.
 _INSTALLS = {
     "npm": ("npm ci", "npm install"),
@@ -145,9 +149,7 @@ def _dependencies(manifest: Mapping[str, Any]) -> dict[str, Any]:
 
 def _unused(workspace: Workspace, package: Mapping[str, Any], needed: list[str], commands: str) -> list[str]:
     """Development dependencies that no code, runner setting or command names, and that belong to none that is named."""
-    paths = workspace.glob(
-        *(f"*{suffix}" for suffix in CODE), "/tsconfig*.json", "/.babelrc*", "/.mocharc*", "!/dist/**"
-    )
+    paths = workspace.glob(*(f"*{suffix}" for suffix in CODE), *(f"!{glob}" for glob in _ASIDE), *_RUNNER_SETTINGS)
     texts = [*map(workspace.content, paths[:5000]), str([package.get(key) for key in ("jest", "mocha", "babel")])]
     quoted = {name for text in texts for name in re.findall(r"""["']((?:@[\w.-]+/)?[\w.-]+)""", text)}
     used = quoted | {*re.findall(r"[@\w./-]+", commands), *needed}

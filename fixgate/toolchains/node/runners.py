@@ -142,12 +142,13 @@ class Bun:
         cases = parse_junit(fetch(bench, report), nested_names=True)
         unloaded = _bun_unloaded(result)
         ended = cases is not None or bool(unloaded and re.search(r"^Ran \d+ tests? across", result.output, re.M))
-        explained = [_bun_explained(case, result.output) for case in cases or []]
+        told = {(case.group, "(unhandled error)") for case in unloaded}
+        explained = [_bun_explained(case, result.output) for case in cases or [] if (case.group, case.id) not in told]
         return conclude(bench, result, Parsed(explained + unloaded, "bun test v" in result.output, ended))
 
 
 def _bun_unloaded(result: Result) -> list[Case]:
-    """bun's report leaves out a file that cannot be loaded. Printed text may add a failure, though never a pass."""
+    """bun's report may leave out a file that cannot be loaded. Printed text can add a failure, never a pass."""
     sections = re.findall(
         r"^(?:::group::)?(\S+\.[cm]?[jt]sx?):\n\s*# Unhandled error between tests\n-+\n(.*?)\n-{10}",
         result.output,
