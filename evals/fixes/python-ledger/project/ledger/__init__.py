@@ -1,0 +1,1 @@
+"""Share expenses between friends."""

@@ -1,0 +1,3 @@
+from playlist.core import Playlist, Track
+
+__all__ = ["Playlist", "Track"]

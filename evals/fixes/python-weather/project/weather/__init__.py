@@ -1,0 +1,1 @@
+"""Summaries of weather station logs."""
