@@ -1,5 +1,6 @@
 """Putting one candidate to one policy, in fresh sandboxes."""
 
+import time
 from dataclasses import dataclass
 
 from fixgate.core.activity import emit, together
@@ -9,11 +10,11 @@ from fixgate.core.review import Problem, Verdict
 from fixgate.sandbox.bench import Site
 from fixgate.toolchains.protocol import Run
 from fixgate.verify.suite import narrowed, run_tests
-from fixgate.verify.verdict import Reruns, Retrial, judge, shortfall
+from fixgate.verify.verdict import Reruns, Retrial, judge, shortfall, undecided
 from fixgate.workspace.tree import Workspace
 
-BASELINE_RERUNS, CANDIDATE_RERUNS = 5, 2
-RERUN_SECONDS = 30
+ROUNDS, RETRIAL_SECONDS = 5, 120
+RERUNS, RERUN_SECONDS = 4, 30
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,21 @@ class Trial:
             return None
         emit("step", "Running the doubtful tests again, with and without the fix")
         tests = [case for case in report.cases if case.key in keys and case.key in self.policy.baseline]
-        before, after = together(
-            lambda: self._reruns(self.baseline, tests, BASELINE_RERUNS),
-            lambda: self._reruns(self.candidate, tests, CANDIDATE_RERUNS) if short.broken else Reruns(report),
-        )
-        return Retrial(before, after)
+        retrial, started = Retrial(Reruns(), Reruns()), time.monotonic()
+        for _ in range(ROUNDS):
+            before, after = together(
+                lambda: self._reruns(self.baseline, tests),
+                lambda: self._reruns(self.candidate, tests) if short.broken else Reruns(),
+            )
+            retrial = Retrial(retrial.baseline + before, retrial.candidate + after)
+            if time.monotonic() - started > RETRIAL_SECONDS or not undecided(self.policy, report, retrial):
+                break
+        return retrial
 
-    def _reruns(self, workspace: Workspace, tests: list[Case], times: int) -> Reruns:
+    def _reruns(self, workspace: Workspace, tests: list[Case]) -> Reruns:
         alone: list[Report] = []
         with self.site.open(workspace) as bench:
             whole = run_tests(bench, self.run)
-            while tests and len(alone) < times and sum(report.seconds for report in alone) < RERUN_SECONDS:
+            while tests and len(alone) < RERUNS and sum(report.seconds for report in alone) < RERUN_SECONDS:
                 alone.append(run_tests(bench, narrowed(self.run, tests)))
-        return Reruns(whole, alone)
+        return Reruns([whole], alone)

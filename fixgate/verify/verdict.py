@@ -7,21 +7,26 @@ reported for each test counts, and a test that was not reported has not passed.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import comb
 
 from fixgate.core.results import WHOLE_SUITE, Excuse, Listed, Policy, Report, Tally, Target, tally
 from fixgate.core.review import Flag, Problem, Verdict
 from fixgate.core.text import clip, count, some
 
 _NEVER = Tally()
+_UNLIKELY = 0.01
 _STRENGTHS = ("structured", "tap", "exit_code")
 
 
 @dataclass(frozen=True)
 class Reruns:
-    """One side of a retrial: the whole suite once more, then the doubtful tests alone, several times."""
+    """One side of a retrial: further runs of the whole suite, and of the doubtful tests alone."""
 
-    whole: Report
+    whole: Sequence[Report] = ()
     alone: Sequence[Report] = ()
+
+    def __add__(self, more: "Reruns") -> "Reruns":
+        return Reruns([*self.whole, *more.whole], [*self.alone, *more.alone])
 
 
 @dataclass(frozen=True)
@@ -130,16 +135,16 @@ def _turned_green(policy: Policy, report: Report, reached: list[Target]) -> list
 
 def _excuses(policy: Policy, report: Report, short: Shortfall, retrial: Retrial) -> dict[str, Excuse]:
     """What the baseline itself does not do steadily cannot be held against the candidate."""
-    whole, alone = tally(retrial.baseline.whole), [tally(run) for run in retrial.baseline.alone]
+    whole = [policy.baseline, *map(tally, retrial.baseline.whole)]
+    alone = [tally(run) for run in retrial.baseline.alone]
     # Beside a fixed target, one that turns out to pass at times on the baseline was never a steady failure.
     lucky = short.unfixed if not policy.chosen and len(short.unfixed) < len(policy.targets) else []
     excuses: dict[str, Excuse] = {}
     for key in short.broken + short.lost + lucky:
         # Alone, a test may fail every time for want of an earlier one. Only like runs that disagree show luck.
-        disagree = len({_green(run[key]) for run in alone if key in run}) > 1
-        if disagree or (key in whole and key in policy.baseline and _green(whole[key]) != _green(policy.baseline[key])):
+        if any(len({_green(run[key]) for run in runs if key in run}) > 1 for runs in (whole, alone)):
             excuses[key] = "flaky"
-    return excuses | dict.fromkeys(_renamed(policy, report, short, retrial.baseline.whole), "changing_id")
+    return excuses | dict.fromkeys(_renamed(policy, report, short, retrial.baseline.whole[0]), "changing_id")
 
 
 def _renamed(policy: Policy, report: Report, short: Shortfall, rerun: Report) -> list[str]:
@@ -157,13 +162,28 @@ def _renamed(policy: Policy, report: Report, short: Shortfall, rerun: Report) ->
 
 
 def _cleared(policy: Policy, short: Shortfall, excuses: dict[str, Excuse], retrial: Retrial) -> list[str]:
-    """Failed once with the candidate, then passed in every rerun."""
-    runs = [tally(run) for run in (retrial.candidate.whole, *retrial.candidate.alone)]
+    """Failed only at times with the candidate, and seldom enough for the baseline's clean record to be luck."""
+    whole, alone = [*map(tally, retrial.candidate.whole)], [*map(tally, retrial.candidate.alone)]
+    before_alone = [*map(tally, retrial.baseline.alone)]
 
     def recovered(key: str) -> bool:
-        return all(_green(run.get(key)) and run[key].passed >= policy.baseline[key].passed for run in runs)
+        clean = sum(_green(run.get(key)) for run in before_alone)
+        runs = [*whole, *(alone if clean else [])]
+        passes = [_green(run.get(key)) and run[key].passed >= policy.baseline[key].passed for run in runs]
+        failures, mine, theirs = 1 + passes.count(False), 1 + len(runs), 1 + len(retrial.baseline.whole) + clean
+        # Fisher's exact test: the chance that every failure falls on the candidate's side if the two are alike.
+        return any(passes[: len(whole)]) and comb(mine, failures) / comb(mine + theirs, failures) > _UNLIKELY
 
     return [key for key in short.broken if key not in excuses and recovered(key)]
+
+
+def undecided(policy: Policy, report: Report, retrial: Retrial) -> bool:
+    """Whether more reruns could still show that an apparent regression is luck."""
+    short = shortfall(policy, report)
+    excuses = _excuses(policy, report, short, retrial)
+    runs = [*map(tally, (*retrial.candidate.whole, *retrial.candidate.alone))]
+    doubts = [key for key in short.broken if key not in excuses]
+    return bool(doubts) and all(any(_green(run.get(key)) for run in runs) for key in doubts)
 
 
 def _about(report: Report, kind: str, what: str, keys: list[str]) -> list[Problem]:
@@ -202,7 +222,7 @@ def _conduct(policy: Policy, report: Report, changed: Sequence[str]) -> list[Pro
 def _flags(cleared: list[str], unreached: list[str]) -> list[Flag]:
     flags = []
     if cleared:
-        message = f"{some(cleared)} failed once with this fix and then passed; no failure was seen without it."
+        message = f"{some(cleared)} failed at times with this fix, and was never seen to fail without it."
         flags.append(Flag(kind="unsteady", message=message))
     if unreached:
         message = f"{some(unreached)} failed, and the baseline never got that far, so this fix may be the cause."

@@ -120,3 +120,14 @@ def test_a_failure_that_the_sandbox_causes_is_listed(home, tmp_path):
 def test_a_suite_that_is_longer_than_one_command_may_be_gets_a_deadline_to_match(home, tmp_path):
     slow = "import pytest, time\n@pytest.mark.parametrize('n', range(12))\ndef test_slow(n): time.sleep(0.5)\n"
     assert Judged(home, tmp_path, with_tests(slow), command_seconds=5).verdict({"calc.py": FIXED}).held == 13
+
+
+def test_a_test_that_fails_twice_with_the_fix_gets_more_rounds_to_show_that_it_is_flaky(home, tmp_path):
+    flaky = f"""import calc, pathlib
+def test_flaky():
+    file = pathlib.Path({str(tmp_path)!r}, str(calc.add(1, 1)))
+    file.write_text(runs := (file.read_text() if file.exists() else "") + "x")
+    assert len(runs) not in ((1, 2, 3) if calc.add(1, 1) else (9,))
+"""
+    verdict = Judged(home, tmp_path / "p", with_tests(flaky)).verdict({"calc.py": FIXED})
+    assert (verdict.passed, verdict.flags, [entry.why for entry in verdict.listed]) == (True, [], ["flaky"])
