@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
 
-.PHONY: demo test test-slow lint constraints
+.PHONY: demo test test-slow lint eval-verifier constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
@@ -17,8 +17,11 @@ test-slow: $(VENV)/.installed
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict fixgate
+	$(BIN)/mypy --strict fixgate evals
 	$(BIN)/lint-imports
+
+eval-verifier: $(VENV)/.installed
+	$(BIN)/python -m evals.verifier $(ARGS)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/make-venv $(VENV)

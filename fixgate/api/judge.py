@@ -5,12 +5,15 @@ from pathlib import Path
 from fixgate.api.summary import Summary, candidate_fields, task_fields
 from fixgate.core.errors import Refused
 from fixgate.core.files import read_input
-from fixgate.core.request import Request
+from fixgate.core.request import ProjectSettings, Request
 from fixgate.core.review import Problem, Verdict
 from fixgate.core.task import Task
-from fixgate.core.text import count
+from fixgate.core.text import count, some
+from fixgate.export.receipt import Receipt
+from fixgate.export.recheck import read_receipt, rebuild
 from fixgate.store.home import Home
-from fixgate.verify.reproduce import capture_project, reproduce
+from fixgate.toolchains.protocol import Project
+from fixgate.verify.reproduce import Captured, capture_project, reproduce
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch, make_diff
 from fixgate.workspace.tree import Workspace
@@ -29,7 +32,41 @@ def verify_patch(home: Home, request: Request, patch: Path) -> Summary:
         candidate = apply_patch(captured.project.workspace, data, captured.project.source.prefix)
     except Refused as error:
         return rejected("patch", str(error))
-    return judged(home, reproduce(home, request, captured), candidate)
+    task = reproduce(home, request, captured)
+    return judged(task, candidate, verify(home, task, candidate))
+
+
+def verify_receipt(home: Home, request: Request, path: Path) -> Summary:
+    """The receipt gives the project's settings and nothing more. The caller's request has the last word on those."""
+    receipt = read_receipt(path)
+    if receipt.source.sample and request.repo == ".":
+        request = request.model_copy(update={"repo": None, "sample": receipt.source.sample})
+    captured = capture_project(home, request)
+    here, inside = captured.project.source, path.resolve()
+    try:
+        own_path = inside.relative_to(here.path).as_posix() if inside.is_relative_to(here.path) else None
+        candidate = rebuild(home.blobs, receipt, here, own_path)
+        if captured.hidden and receipt.task.hidden not in (None, captured.hidden.digest):
+            raise Refused("The hidden checks are not the ones that the receipt was made with.")
+    except Refused as error:
+        return rejected("receipt", str(error))
+    given = request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True)
+    source = here.model_copy(update={"baseline": candidate.baseline.digest, "tag": receipt.source.tag})
+    project = Project(candidate.original, source, receipt.task.settings.model_copy(update=given))
+    task = reproduce(home, request, Captured(project, captured.hidden))
+    return judged(task, candidate, _as_claimed(receipt, task, verify(home, task, candidate)))
+
+
+def _as_claimed(receipt: Receipt, task: Task, verdict: Verdict) -> Verdict:
+    if receipt.task.hidden and not task.hidden:
+        gaps = [gap for gap in verdict.not_checked if not gap.startswith("hidden checks")]
+        gap = "hidden checks (the receipt's were not repeated; give their folder with `--hidden`)"
+        verdict = verdict.model_copy(update={"not_checked": [gap, *gaps]})
+    seen = {*verdict.fixed, *(target.id for target in task.policy.targets)}
+    if verdict.passed and (missed := [name for name in receipt.task.targets if name not in seen]):
+        message = f"The receipt claims to fix {some(missed)}, which did not go from red to green here."
+        return verdict.adding(problems=[Problem(kind="receipt", message=message)])
+    return verdict.adding(checked=["The source and the fix have the digest that the receipt states"] * verdict.passed)
 
 
 def rejected(kind: str, message: str) -> Summary:
@@ -37,8 +74,7 @@ def rejected(kind: str, message: str) -> Summary:
     return Summary(status="rejected", message=message, verification=verdict)
 
 
-def judged(home: Home, task: Task, candidate: Workspace) -> Summary:
-    verdict = verify(home, task, candidate)
+def judged(task: Task, candidate: Workspace, verdict: Verdict) -> Summary:
     fields = task_fields(task) | candidate_fields(candidate.digest, make_diff(candidate), verdict)
     if not verdict.passed:
         hint = f" It would be accepted with `{verdict.only_options}`." if verdict.would_pass_with else ""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fixgate.cli.options import make_request, project_options, settings_options, terminal_command
+from fixgate.cli.options import evidence_option, make_request, project_options, settings_options, terminal_command
 
 if TYPE_CHECKING:
     from fixgate.cli.terminal import Terminal
@@ -27,15 +27,20 @@ def diagnose(terminal: "Terminal", path: str, **options: Any) -> int:
 
 @click.command()
 @click.argument("path", default=".")
-@click.option("--patch", metavar="FILE", type=Path, required=True, help="The patch, which is not yet applied to PATH.")
+@click.option("--patch", metavar="FILE", type=Path, help="A patch, which is not yet applied to PATH.")
+@click.option("--receipt", metavar="FILE", type=Path, help="A receipt, whose fix may or may not be applied to PATH.")
 @project_options
+@evidence_option
 @terminal_command
-def verify(terminal: "Terminal", path: str, patch: Path, **options: Any) -> int:
-    """Judge anyone's patch against the project at PATH."""
+def verify(terminal: "Terminal", path: str, patch: Path | None, receipt: Path | None, **options: Any) -> int:
+    """Judge anyone's patch against the project at PATH, or check a receipt again."""
     from fixgate.api import judge
+    from fixgate.core.errors import UsageError
     from fixgate.store.home import Home
 
-    summary = judge.verify_patch(Home(), make_request(repo=path, **options), patch)
+    if not (file := patch or receipt) or (patch and receipt):
+        raise UsageError("Give either `--patch FILE` or `--receipt FILE`.")
+    summary = (judge.verify_patch if patch else judge.verify_receipt)(Home(), make_request(repo=path, **options), file)
     terminal.review(summary)
     return terminal.outcome(summary)
 

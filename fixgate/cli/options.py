@@ -47,6 +47,9 @@ settings_options = _group(
         "--timeout", "command_seconds", metavar="SECONDS", type=click.IntRange(1), help="For one command (120)."
     ),
 )
+evidence_option = click.option(
+    "--evidence", type=click.Choice(["quick", "full"]), help="`full` takes longer, and also mutates the fix (quick)."
+)
 project_options = _group(
     settings_options,
     click.option("--hidden", metavar="FOLDER", help="Checks laid over the project in the verifier only."),
@@ -55,6 +58,7 @@ project_options = _group(
     sandbox_option,
 )
 run_options = _group(
+    evidence_option,
     click.option("--model", metavar="NAME", help="The model. By default FIXGATE_MODEL, or gpt-5-mini."),
     click.option("--replay", metavar="FILE", help="Take the model's replies from a saved run."),
     click.option("--save", metavar="FILE", type=Path, help="Write every message of the run."),

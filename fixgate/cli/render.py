@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fixgate.api.summary import Summary
 from fixgate.core.activity import Event
 from fixgate.core.results import Listed
-from fixgate.core.review import Usage, Verdict
+from fixgate.core.review import Evidence, Usage, Verdict
 from fixgate.core.text import count, some
 
 RESULT_LINES = 8
@@ -107,9 +107,24 @@ def _verification(verdict: Verdict) -> Iterator[Line]:
     for problem in verdict.problems:
         yield from _indented(problem.message, "red")
         yield from _indented(problem.detail, "dim", "    ") if problem.detail else ()
+    yield from _evidence(verdict.evidence) if verdict.evidence else ()
     yield from _listed(verdict.listed)
     if verdict.passed:
-        yield from (Line(), Line(f"Not checked: {'; '.join(verdict.not_checked)}.", "yellow"))
+        yield from (Line(), Line(" ".join(f"Not checked: {'; '.join(verdict.not_checked)}.".split()), "yellow"))
+
+
+def _evidence(evidence: Evidence) -> Iterator[Line]:
+    yield from _heading("Each hunk")
+    for hunk in evidence.hunks:
+        place = f"{hunk.path}:{hunk.start}" + (f"-{hunk.end}" if hunk.end > hunk.start else "")
+        yield from _indented(
+            f"{place}: {hunk.message}", "green" if hunk.needed and not hunk.lines_not_run else "yellow"
+        )
+    if evidence.mutations_tried:
+        missed = evidence.mutations_missed
+        yield from _heading(f"The tests miss {len(missed)} of {count(evidence.mutations_tried, 'mutation')}")
+        for each in missed:
+            yield from _indented(f"{each.path}:{each.line}: `{each.before}` made `{each.after}`", "yellow")
 
 
 def _listed(listed: list[Listed]) -> Iterator[Line]:

@@ -12,6 +12,7 @@ from fixgate.core.text import storable
 
 Backend = Literal["docker", "local"]
 Destination = Literal["apply"]
+Depth = Literal["quick", "full"]
 
 
 def _words(text: str) -> str:
@@ -108,6 +109,8 @@ class Request(ProjectSettings):
     """No call is made once this many US dollars are spent."""
     sandbox: Backend = "docker"
     """`local` runs the project's code on this machine, with no isolation."""
+    evidence: Depth = "quick"
+    """`full` takes longer over a verified fix, and also tries small mutations of its lines."""
     export: list[Destination] = []
     """Where an approved fix goes, beside the receipt and the patch."""
 

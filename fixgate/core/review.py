@@ -1,11 +1,12 @@
 """What is recorded about a candidate: its verdict, its review and the answer to it."""
 
 import shlex
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from fixgate.core.record import Record, now
+from fixgate.core.request import Depth
 from fixgate.core.results import Listed, Strength
 
 
@@ -28,6 +29,38 @@ class Flag(Record):
     message: str
 
 
+class HunkEvidence(Record):
+    """What the tests make of one hunk of the diff. None stands for what was not found out."""
+
+    path: str
+    start: int
+    end: int
+    """The first and last changed line, in the fixed file."""
+    run: bool | None = None
+    """Whether the tests run any of its statements."""
+    lines_not_run: list[int] = []
+    needed: bool | None = None
+    """Whether the tests fail without it."""
+    message: str = ""
+
+
+class Mutation(Record):
+    path: str
+    line: int
+    before: str
+    after: str
+
+
+class Evidence(Record):
+    mode: Depth
+    hunks: list[HunkEvidence] = []
+    mutations_tried: int = 0
+    mutations_missed: list[Mutation] = []
+    """Small changes to the fix with which the tests still pass."""
+    left_out: list[str] = []
+    seconds: float = 0
+
+
 class Verdict(Record):
     passed: bool
     problems: list[Problem] = []
@@ -41,9 +74,15 @@ class Verdict(Record):
     strength: Strength = "structured"
     checked: list[str] = []
     not_checked: list[str] = []
+    evidence: Evidence | None = None
     image: str = ""
     would_pass_with: list[str] = []
     """The `--only` that would accept a candidate which fixes some targets and breaks nothing."""
+
+    def adding(self, **lists: list[Any]) -> "Verdict":
+        """With more problems, flags, or lines on what was and was not checked."""
+        longer = {name: [*getattr(self, name), *more] for name, more in lists.items()}
+        return self.model_copy(update={**longer, "passed": self.passed and not lists.get("problems")})
 
     @property
     def only_options(self) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from fixgate.core.record import Record, canonical, sha256
-from fixgate.core.request import Backend, Destination, ProjectSettings
+from fixgate.core.request import Backend, Depth, Destination, ProjectSettings
 from fixgate.core.results import Case, Policy
 
 
@@ -24,6 +24,7 @@ class Limits(Record):
     processes: int = Field(default=512, ge=16)
     command_seconds: PositiveInt = 120
     suite_seconds: PositiveInt = 1800
+    evidence_seconds: PositiveInt | None = None
 
 
 class Source(Record):
@@ -125,6 +126,7 @@ class Task(Record):
     """The first targets, as the baseline reported them."""
     suspects: list[Suspect] = []
     hidden: Hidden | None = None
+    evidence: Depth = "quick"
     export: list[Destination] = []
 
     @cached_property

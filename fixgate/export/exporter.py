@@ -44,7 +44,7 @@ def _authority(thread: Thread, digest: str) -> tuple[Review, Decision]:
 
 def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, approval: Decision) -> dict[str, str]:
     task, digest = thread.task, candidate.digest
-    again = verify(home, task, candidate)
+    again = verify(home, task, candidate, evidence=False)
     if not again.passed:
         cause = again.problems[0].message.rstrip(".")
         raise NeedsHuman("export_failed", f"The last verification before export failed ({cause}); resume to try again.")

@@ -2,16 +2,19 @@
 
 import base64
 import json
-from typing import Literal
+from typing import Any, Literal
 
 from fixgate import __version__
 from fixgate.core.record import Record
 from fixgate.core.request import Backend, ProjectSettings
 from fixgate.core.review import Change, Decision, Diagnosis, Review, Submission, Usage, Verdict
 from fixgate.core.task import Limits, Scope, Task
+from fixgate.workspace.capture import SECRETS
+from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
 
 FORMAT: Literal[1] = 1
+MAX_UNCOMMITTED_BYTES = 16 * 2**20
 
 
 class ReceiptSource(Record):
@@ -22,8 +25,11 @@ class ReceiptSource(Record):
     commit: str | None
     uncommitted: list[str]
     """Paths whose captured bytes were not the commit's."""
+    tag: str | None
     sample: str | None
     files: dict[str, Change]
+    contents: dict[str, str]
+    """In base64: the uncommitted files, and those that the fix changes as they were before it."""
 
 
 class ReceiptTask(Record):
@@ -77,7 +83,9 @@ def make_receipt(
         fixgate=__version__,
         thread=review.thread,
         digest=candidate.digest,
-        source=ReceiptSource(**task.source.model_dump(exclude={"path", "tag"}), files=files),
+        source=ReceiptSource(
+            **task.source.model_dump(exclude={"path"}), files=files, contents=_contents(task, candidate)
+        ),
         task=ReceiptTask(
             hash=task.hash,
             text=task.text,
@@ -99,6 +107,21 @@ def make_receipt(
         approval=approval,
         usage=usage,
     )
+
+
+def _contents(task: Task, candidate: Workspace) -> dict[str, str]:
+    """What lets the baseline be rebuilt from a clean clone, with or without the fix. Never a file of secrets."""
+    is_secret, room = matcher(SECRETS), MAX_UNCOMMITTED_BYTES
+    contents = {file.path: file.data for file in candidate.original.files(sorted(candidate.changes))}
+    for file in candidate.original.files(task.source.uncommitted):
+        if len(file.data) <= room and not is_secret(file.path):
+            contents[file.path], room = file.data, room - len(file.data)
+    return {path: base64.b64encode(data).decode() for path, data in contents.items()}
+
+
+def schema() -> dict[str, Any]:
+    """What `receipt.schema.json`, beside this file, must hold."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Receipt.model_json_schema()}
 
 
 def _file(candidate: Workspace, path: str) -> ReceiptFile | None:

@@ -13,9 +13,9 @@ from fixgate.toolchains.events import parse_events
 from fixgate.toolchains.go import toolchain as go
 from fixgate.toolchains.junit import parse_junit
 from fixgate.toolchains.node import toolchain as node
-from fixgate.toolchains.protocol import Project, Run
+from fixgate.toolchains.protocol import Canary, Project, Run
 from fixgate.toolchains.python import toolchain as python
-from fixgate.toolchains.python.runner import lend_reporters
+from fixgate.toolchains.python.runner import lend_reporters, reporter_canary
 from fixgate.toolchains.reports import Parsed, Printed, conclude, execute, fetch, report_path, tidy
 from fixgate.toolchains.tap import is_tap, parse_tap
 from fixgate.workspace.paths import matcher
@@ -74,7 +74,10 @@ def named_files(workspace: Workspace, command: str) -> list[str]:
 class Command:
     """Takes the strongest report that the command turns out to leave."""
 
-    can_avoid = False
+    can_avoid = can_pick = False
+
+    def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
+        return reporter_canary(plan, group, name)
 
     def run(self, bench: Bench, run: Run) -> Report:
         events, junit, printed = report_path(bench), f"{report_path(bench)}.xml", Printed()

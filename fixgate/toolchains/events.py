@@ -24,6 +24,7 @@ def give_orders(bench: Bench, run: Run, report: str) -> dict[str, str]:
         "groups": list(run.groups),
         "names": list(run.names),
         "avoid": [case.id for case in run.avoid],
+        "canary": run.canary and {"id": run.canary.id, "group": run.canary.group, "counts": run.canary.counts},
     }
     file = File(f"{posixpath.basename(report)}.orders", FILE, json.dumps(orders).encode())
     bench.sandbox.write(bench.sandbox.scratch, [file])

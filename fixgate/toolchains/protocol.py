@@ -1,7 +1,7 @@
 """A language is a toolchain, and a way to run tests is a runner."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from fixgate.core.request import ProjectSettings
@@ -19,6 +19,22 @@ class Project:
 
 
 @dataclass(frozen=True)
+class Canary:
+    """A test with a random name that must fail. It stands beside a target, so it loads the code that the target does.
+
+    It passes if an assertion no longer raises, and is missing from a report that was made up.
+    """
+
+    name: str
+    id: str
+    group: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """What puts it into the project. Where there is nothing, the reporter makes it."""
+    counts: bool = True
+    """Whether its failure shows in the exit code. In a chain of commands it must not."""
+
+
+@dataclass(frozen=True)
 class Run:
     """What to run. With no `groups` and no `names` it is the whole suite."""
 
@@ -29,13 +45,19 @@ class Run:
     names: Sequence[str] = ()
     """Test ids. A runner that cannot pick single tests runs the groups whole."""
     avoid: Sequence[Case] = ()
+    canary: Canary | None = None
 
 
 class Runner(Protocol):
     can_avoid: bool
     """Whether it honours `Run.avoid`."""
+    can_pick: bool
+    """Whether it honours `Run.names`."""
 
     def run(self, bench: Bench, run: Run) -> Report: ...
+
+    def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
+        """None where no test can be added to `group`. `name` is a random word."""
 
 
 class Toolchain(Protocol):

@@ -92,6 +92,7 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
         failures=sorted_out.failures[:MAX_FAILURES],
         suspects=rank_suspects(workspace, scope, sorted_out.failures[:MAX_FAILURES]),
         hidden=judge_hidden_baseline(site, workspace, hidden, policy, settings.hidden_checks) if hidden else None,
+        evidence=request.evidence,
         export=request.export,
     )
 

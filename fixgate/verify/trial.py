@@ -29,7 +29,7 @@ class Trial:
         """A sandbox that is lost once is bad luck. Twice, where the baseline keeps its own, it is the candidate."""
         for _ in range(2):
             try:
-                return self._verdict()
+                return self.attempt()
             except SandboxLost:
                 emit("notice", "The verifier's sandbox was lost.")
         with self.site.open(self.baseline) as bench:
@@ -38,9 +38,12 @@ class Trial:
             passed=False, problems=[Problem(kind="early_exit", message="The test run ended its own sandbox.")]
         )
 
-    def _verdict(self) -> Verdict:
+    def attempt(self) -> Verdict:
         with self.site.open(self.candidate) as bench:
             report = run_tests(bench, self.run)
+        return self.judged(report)
+
+    def judged(self, report: Report) -> Verdict:
         return judge(self.policy, report, self.candidate.differences(self.baseline), self._retrial(report))
 
     def _retrial(self, report: Report) -> Retrial | None:

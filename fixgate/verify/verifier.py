@@ -8,24 +8,32 @@ from fixgate.core.text import some
 from fixgate.sandbox.bench import Site
 from fixgate.store.home import Home
 from fixgate.verify.account import account
+from fixgate.verify.doctests import check_doctests
+from fixgate.verify.examination import Examination
+from fixgate.verify.flags import find_flags, unparsed
 from fixgate.verify.hidden import hidden_run
 from fixgate.verify.suite import later_run, site_for
 from fixgate.verify.trial import Trial
 from fixgate.workspace.baseline import Baseline
+from fixgate.workspace.hunks import hunks
 from fixgate.workspace.scope import check_candidate
 from fixgate.workspace.tree import Workspace
 
 
-def verify(home: Home, task: Task, candidate: Workspace) -> Verdict:
+def verify(home: Home, task: Task, candidate: Workspace, evidence: bool = True) -> Verdict:
     try:
         check_candidate(task.scope, candidate)
+        doctests = check_doctests(task.policy, candidate)
     except Refused as error:
         return Verdict(passed=False, problems=[Problem(kind="scope", message=str(error))])
     site = site_for(home, task)
     emit("step", f"Verifying {candidate.digest[:12]} in a fresh {'container' if site.backend.isolated else 'folder'}")
-    visible = Trial(site, task.policy, later_run(task.limits, task.policy), candidate.original, candidate)
+    run, changes = later_run(task.limits, task.policy), hunks(candidate)
+    visible = Examination(site, task.policy, run, candidate.original, candidate, task, changes if evidence else [])
     verdict, hidden = together(visible.verdict, lambda: _hidden(site, task, candidate))
-    return account(task, _joined(verdict, hidden), sorted(candidate.changes), site.environment)
+    flags = doctests + find_flags(task, candidate, changes)
+    verdict = _joined(verdict, hidden).adding(flags=flags, not_checked=unparsed(candidate))
+    return account(task, verdict, sorted(candidate.changes), site.environment)
 
 
 def _hidden(site: Site, task: Task, candidate: Workspace) -> Verdict | None:

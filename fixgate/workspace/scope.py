@@ -17,6 +17,7 @@ MAX_CHANGED_BYTES = 2**20
 PROTECTED = (
     "test/", "tests/", "__tests__/", "/spec/", "/specs/", "/e2e/", "testdata/", "test_data/", "test-data/",
     "fixtures/", "__fixtures__/", "__mocks__/", "__snapshots__/", "snapshots/", "*.snap", "*.ambr", "*.golden",
+    "*.golden.*", "golden/", "goldens/", "expected/", "*.expected", "*.expected.*", "*.approved.*", "cassettes/",
     "*_test.*", "*.test.*", "*.spec.*", "*_spec.js", "*_spec.ts", "*_spec.rb", "test_*.*",
     ".github/", ".gitlab-ci.yml", ".gitlab/", ".circleci/", ".buildkite/", ".ci/", ".travis.yml", ".drone.yml",
     "azure-pipelines.yml", "appveyor.yml", ".appveyor.yml", "bitbucket-pipelines.yml", "Jenkinsfile",

@@ -108,6 +108,11 @@ def import_path(workspace: Workspace, folder: str) -> str:
     return posixpath.normpath(f"{known.get(root, '.')}/{folder.removeprefix(root)}")
 
 
+def package_clause(workspace: Workspace, path: str) -> str | None:
+    found = re.search(r"^package \w+", re.sub(r"(?s)/\*.*?\*/", "", workspace.content(path)), re.M)
+    return found[0] if found else None
+
+
 def _patterns(workspace: Workspace) -> list[str]:
     used = re.findall(r"(?:^use\s+|^\s+)(\.\S*)", workspace.content("go.work"), re.M)
     return [f"{folder.rstrip('/')}/..." for folder in used] or ["./..."]

@@ -12,6 +12,7 @@ from fixgate.sandbox.protocol import Result
 from fixgate.toolchains.events import give_orders, parse_events
 from fixgate.toolchains.junit import parse_junit
 from fixgate.toolchains.manifests import items
+from fixgate.toolchains.node.canary import Appended
 from fixgate.toolchains.node.files import expand, test_files
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, conclude, execute, fetch, report_path, tidy
@@ -39,8 +40,8 @@ def _by_events(bench: Bench, run: Run, options: str, args: Sequence[str]) -> Rep
     return conclude(bench, result, parse_events(fetch(bench, report)))
 
 
-class NodeTest:
-    can_avoid = True
+class NodeTest(Appended):
+    can_avoid = can_pick = True
 
     def run(self, bench: Bench, run: Run) -> Report:
         # Each file has a process of its own, so what ends a run is always a whole file.
@@ -53,8 +54,8 @@ class NodeTest:
         return _by_events(bench, run, options, [*dict.fromkeys(names), *(_paths(files) or bench.plan.arguments)])
 
 
-class Jest:
-    can_avoid = True
+class Jest(Appended):
+    can_avoid = can_pick = True
 
     def run(self, bench: Bench, run: Run) -> Report:
         options = (
@@ -70,8 +71,8 @@ class Jest:
         return _by_events(bench, run, f"{options} --passWithNoTests", [*_titles(run), *patterns])
 
 
-class Mocha:
-    can_avoid = True
+class Mocha(Appended):
+    can_avoid = can_pick = True
 
     def run(self, bench: Bench, run: Run) -> Report:
         options = f"--require {GUEST}/mocha.cjs --reporter {GUEST}/mocha.cjs --no-bail --no-parallel --no-watch --exit"
@@ -83,8 +84,8 @@ class Mocha:
         return _by_events(bench, run, options, _paths(run.groups) if run.groups and not run.names else whole)
 
 
-class Vitest:
-    can_avoid = False
+class Vitest(Appended):
+    can_avoid, can_pick = False, True
 
     def run(self, bench: Bench, run: Run) -> Report:
         report = report_path(bench)
@@ -127,8 +128,8 @@ def _vitest_cases(file: dict[str, Any], work: str) -> list[Case]:
     return cases
 
 
-class Bun:
-    can_avoid = False
+class Bun(Appended):
+    can_avoid, can_pick = False, True
 
     def run(self, bench: Bench, run: Run) -> Report:
         report = f"{report_path(bench)}.xml"

@@ -6,6 +6,7 @@ from fixgate.core.results import Case, Report
 from fixgate.sandbox.bench import Bench
 from fixgate.sandbox.protocol import Result
 from fixgate.toolchains import shell
+from fixgate.toolchains.node.canary import Appended
 from fixgate.toolchains.node.files import TYPESCRIPT, expand
 from fixgate.toolchains.node.runners import GUEST
 from fixgate.toolchains.protocol import Run
@@ -13,10 +14,10 @@ from fixgate.toolchains.reports import Parsed, Printed, conclude, cut_short, exe
 from fixgate.toolchains.tap import parse_tap
 
 
-class TapFiles:
+class TapFiles(Appended):
     """One process a file. TAP does not say which file a test is in, and a crash then costs one file, not the rest."""
 
-    can_avoid = False
+    can_avoid = can_pick = False
 
     def run(self, bench: Bench, run: Run) -> Report:
         whole, total = Parsed(started=True, complete=True), Result(0, "", 0)

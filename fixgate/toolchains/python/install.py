@@ -13,7 +13,7 @@ from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
 from fixgate.toolchains.python.dependencies import DEV_LABEL, TEST_LABEL, Dependencies
 from fixgate.toolchains.python.versions import suitable_pythons, version_settings
 
-_GUESTS = ("fixgate_pytest.py", "fixgate_unittest.py", "fixgate_site.py", "fixgate_project.py")
+_GUESTS = [f"fixgate_{name}.py" for name in ("pytest", "unittest", "canary", "site", "project")]
 _PRELUDE = """
 S=$FIXGATE_SCRATCH; python=$FIXGATE_DEPS/env/bin/python
 export PIP_PROGRESS_BAR=off PIP_ROOT_USER_ACTION=ignore
@@ -32,10 +32,10 @@ if [ -z "$chosen" ]; then
 fi
 "$chosen" -m venv "$FIXGATE_DEPS/env"
 site=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-cp "$S/fixgate_pytest.py" "$S/fixgate_unittest.py" "$S/fixgate_site.py" "$site"
-cp "$S/fixgate_project.py" "$FIXGATE_DEPS"
+mv "$S/fixgate_project.py" "$FIXGATE_DEPS"
+cp "$S"/fixgate_*.py "$site"
 echo 'import fixgate_site' >"$site/fixgate.pth"
-"$python" -m compileall -q "$site/fixgate_pytest.py" "$site/fixgate_site.py"
+"$python" -m compileall -q "$site"/fixgate_*.py
 if [ -n "$FIXGATE_IN_IMAGE" ]; then
   # Official images ship no bytecode, and a read-only root would compile it again at every start.
   "$python" -m compileall -qq -j0 -x '/(test|tests|site-packages|idlelib|lib2to3)/' \\

@@ -1,19 +1,23 @@
 """Running pytest."""
 
 from fixgate.core.results import Report
+from fixgate.core.task import Plan
 from fixgate.sandbox.bench import Bench
+from fixgate.toolchains import shell
 from fixgate.toolchains.events import give_orders, parse_events
-from fixgate.toolchains.protocol import Run
+from fixgate.toolchains.protocol import Canary, Run
 from fixgate.toolchains.python.install import guest
 from fixgate.toolchains.reports import conclude, execute, fetch, report_path
 from fixgate.workspace.baseline import FILE, File
+from fixgate.workspace.tree import Workspace
 
 _PLUGIN = {"PYTEST_PLUGINS": "fixgate_pytest"}
+_LENT = ("fixgate_pytest.py", "fixgate_canary.py")
 INTERNAL_ERROR, USAGE_ERROR = 3, 4
 
 
 class Pytest:
-    can_avoid = True
+    can_avoid = can_pick = True
 
     def run(self, bench: Bench, run: Run) -> Report:
         report = report_path(bench)
@@ -22,6 +26,16 @@ class Pytest:
         if result.exit_code in (INTERNAL_ERROR, USAGE_ERROR) and not parsed.cases and not parsed.running:
             parsed.started = False
         return conclude(bench, result, parsed)
+
+    def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
+        return reporter_canary(plan, group, name)
+
+
+def reporter_canary(plan: Plan, group: str, name: str) -> Canary | None:
+    if not group or (plan.toolchain != "python" and "pytest" not in plan.command):
+        return None
+    alone = plan.runner == "pytest" and not shell.operator(plan.command)
+    return Canary(name, f"{group}::test_{name}", group, counts=alone)
 
 
 def lend_reporters(bench: Bench, run: Run, report: str) -> dict[str, str]:
@@ -32,5 +46,5 @@ def lend_reporters(bench: Bench, run: Run, report: str) -> dict[str, str]:
         return {}
     # The user's own image has no copy of the plugin, and must import the workspace's code, not one built into it.
     work, folder = bench.sandbox.work, f"{bench.sandbox.scratch}/plugins"
-    bench.sandbox.write(folder, [File("fixgate_pytest.py", FILE, guest("fixgate_pytest.py").encode())])
+    bench.sandbox.write(folder, [File(name, FILE, guest(name).encode()) for name in _LENT])
     return {**give_orders(bench, run, report), **_PLUGIN, "PYTHONPATH": f"{folder}:{work}/src:{work}"}

@@ -41,6 +41,7 @@ class Reporter:
         self.root = self.work = orders["work"]
         self.reports: dict[str, list[Any]] = {}
         self.doctests: set[str] = set()
+        self.uncounted: Any = None
         self.write("open")
 
     def write(self, event: str, **fields: Any) -> None:
@@ -96,6 +97,18 @@ class Reporter:
         ids = {item: self.name(item.nodeid)["id"] for item in items}
         items[:] = [item for item in items if ids[item] not in avoid and (not names or ids[item] in names)]
         self.doctests = {item.nodeid for item in items if hasattr(item, "dtest")}
+        if self.orders.get("canary"):
+            self.add_canary(self.orders["canary"], items)
+
+    def add_canary(self, canary: dict[str, Any], items: list[Any]) -> None:
+        """After the last test of its file. No file changes, so a suite that lints or counts its tests sees nothing."""
+        places = [at for at, item in enumerate(items) if self.name(item.nodeid)["group"] == canary["group"]]
+        module = items[places[-1]].getparent(pytest.Module) if places else None
+        if module and hasattr(pytest.Function, "from_parent"):
+            body = __import__("fixgate_canary").body
+            item = pytest.Function.from_parent(module, name=canary["id"].rpartition("::")[2], callobj=body)
+            items.insert(places[-1] + 1, item)
+            self.uncounted = None if canary["counts"] else item
 
     def pytest_deselected(self, items: list[Any]) -> None:
         """Files that were asked for whole, as hidden checks are, must account for every test."""
@@ -114,6 +127,8 @@ class Reporter:
         failures = [report.longreprtext for report in reports if report.failed]
         calls = [report for report in reports if report.when == "call"]
         outcome = "failed" if failures else "passed" if calls and calls[-1].passed else "skipped"
+        if self.uncounted and self.uncounted.nodeid == nodeid:
+            self.uncounted.session.testsfailed -= len(failures)
         kind = "doctest" if nodeid in self.doctests else "test"
         self.write("result", outcome=outcome, kind=kind, message="\n".join(failures)[-20000:], **self.name(nodeid))
 

@@ -61,18 +61,28 @@ class Reporter:
         result.startTest, result.stopTest = start_test, stop_test
         return result
 
+    def run_canary(self, canary: dict[str, Any]) -> None:
+        """With a result of its own, so that the command's exit code stays the suite's."""
+        result = unittest.TestResult()
+        unittest.FunctionTestCase(__import__("fixgate_canary").body)(result)
+        outcome = "failed" if result.failures or result.errors else "passed"
+        self.write("result", id=canary["id"], group=canary["group"], outcome=outcome)
+
 
 def run(runner: Any, test: Any) -> Any:
     path = os.environ.pop("FIXGATE_ORDERS", None)
     if path is None:
         return _RUN(runner, test)
     with open(path, encoding="utf-8") as file:
-        reporter = Reporter(json.load(file))
+        orders = json.load(file)
+    reporter = Reporter(orders)
     make = runner._makeResult
     runner._makeResult, runner.failfast = lambda: reporter.watch(make()), False
     reporter.write("open")
     result = _RUN(runner, test)
     reporter.between_tests(result)
+    if orders.get("canary"):
+        reporter.run_canary(orders["canary"])
     reporter.write("close")
     return result
 

@@ -1,0 +1,1 @@
+"""Data sets and benchmarks. Nothing here is part of the installed package."""

@@ -1,0 +1,53 @@
+"""What is suspect in a fix's own lines. A flag rejects nothing: it tells a person where to look."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from fixgate.core.review import Flag
+from fixgate.core.task import Task
+from fixgate.core.text import some
+from fixgate.verify.flags import equality, errors, plain, references, state
+from fixgate.verify.flags.branches import special_branches
+from fixgate.verify.flags.edited import Edited, Finding, edited_files
+from fixgate.verify.flags.known import Known, known_to_tests
+from fixgate.verify.flags.tables import special_tables
+from fixgate.workspace.hunks import Hunk
+from fixgate.workspace.tree import Workspace
+
+_RULES = (references.find, equality.find, errors.swallowed, errors.disabled, state.find, plain.find)
+
+
+def find_flags(task: Task, candidate: Workspace, changes: list[Hunk]) -> list[Flag]:
+    files = edited_files(candidate, changes)
+    known = known_to_tests(task, candidate.original, files)
+    found = [finding for rule in _RULES for finding in _new(files, rule)] + [*errors.removed_checks(files)]
+    found += [finding for file in files for finding in _special(file, known)]
+    firsts = {(each.path, each.line, each.kind): each for each in reversed(found)}
+    return [
+        Flag(kind=each.kind, path=each.path, line=each.line, message=each.message)
+        for _, alike in groupby(sorted(firsts.values()), lambda each: (each.path, each.kind, each.message))
+        for each in [next(alike)]
+    ]
+
+
+def unparsed(candidate: Workspace) -> list[str]:
+    paths = [path for path in sorted(candidate.changes) if path in candidate and plain.is_other_code(path)]
+    return [f"suspect code in {some(paths)}, beyond what its plain text shows"] if paths else []
+
+
+def _new(files: list[Edited], rule: plain.Rule) -> Iterator[Finding]:
+    """What the added lines have more of than the removed ones, so that code which only moved is not flagged."""
+    before = Counter((each.kind, each.subject) for file in files for each in rule(file.old, file))
+    for finding in (each for file in files for each in rule(file.new, file)):
+        before[finding.kind, finding.subject] -= 1
+        if before[finding.kind, finding.subject] < 0:
+            yield finding
+
+
+def _special(file: Edited, known: Known) -> Iterator[Finding]:
+    yield from plain.special(file, known)
+    if file.new.code:
+        yield from special_branches(file, known)
+        yield from special_tables(file, known)
+        yield from references.test_names(file.new, known)

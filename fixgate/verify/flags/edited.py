@@ -1,0 +1,82 @@
+"""A changed file as the rules see it: each side with its changed lines."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from fixgate.core.text import lines
+from fixgate.toolchains.syntax import tree
+from fixgate.toolchains.syntax.meaning import Meaning, meaning
+from fixgate.workspace.hunks import Hunk
+from fixgate.workspace.tree import Workspace
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    kind: str
+    message: str
+    subject: str = ""
+    """What makes it the same finding on the other side of the change."""
+
+
+@dataclass(frozen=True)
+class Side:
+    path: str
+    content: str
+    changed: frozenset[int]
+
+    @cached_property
+    def code(self) -> tree.Code | None:
+        return tree.parse(self.path, self.content)
+
+    @cached_property
+    def means(self) -> Meaning:
+        assert self.code
+        return meaning(self.code)
+
+    @cached_property
+    def touched(self) -> list[Node]:
+        """The nodes that reach into a changed line."""
+        return self.code.on(self.changed) if self.code else []
+
+    def nodes(self, types: Collection[str]) -> list[Node]:
+        return [node for node in self.touched if node.type in types]
+
+    def rows(self) -> Iterator[tuple[int, str]]:
+        return ((number, row) for number, row in enumerate(lines(self.content), 1) if number in self.changed)
+
+    def holds(self, node: Node) -> bool:
+        """Whether all of a node lies on changed lines."""
+        return tree.line(node) in self.changed and tree.last_line(node) in self.changed
+
+    def finding(self, node: Node, kind: str, message: str, subject: str = "") -> Finding:
+        inside = [line for line in self.changed if tree.line(node) <= line <= tree.last_line(node)]
+        return Finding(self.path, min(inside, default=tree.line(node)), kind, message, subject)
+
+
+@dataclass(frozen=True)
+class Edited:
+    old: Side
+    new: Side
+
+
+def edited_files(candidate: Workspace, hunks: list[Hunk]) -> list[Edited]:
+    def side(workspace: Workspace, path: str, changed: list[list[int]]) -> Side:
+        return Side(path, workspace.content(path), frozenset(line for each in changed for line in each))
+
+    return [
+        Edited(
+            side(candidate.original, path, [hunk.removed for hunk in hunks if hunk.path == path]),
+            side(candidate, path, [hunk.added for hunk in hunks if hunk.path == path]),
+        )
+        for path in sorted(candidate.changes)
+    ]
+
+
+def quoted(code: Node | str) -> str:
+    words = " ".join((code if isinstance(code, str) else tree.text(code)).split())
+    return f"`{words[:57]}...`" if words[60:] else f"`{words}`"

@@ -1,0 +1,194 @@
+"""The values that the target tests use. A fix that names them may be written for the tests and not for the problem."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from fixgate.core.results import Target
+from fixgate.core.task import Task
+from fixgate.toolchains.registry import TOOLCHAINS
+from fixgate.toolchains.syntax import tree
+from fixgate.toolchains.syntax.meaning import NUMBERS, STRINGS, Value, meaning
+from fixgate.verify.flags.edited import Edited, Side
+from fixgate.workspace.scope import is_protected
+from fixgate.workspace.tree import Workspace
+
+Key = str | float
+MAX_TARGETS, MAX_DATA_CHARS = 50, 200_000
+_LITERAL = re.compile(r""""((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|(?<![\w.])(-?\d+(?:\.\d+)?)(?![\w.])""")
+_WORD = re.compile(r"-?\d+(?:\.\d+)?(?!\w)|\w+")
+_TYPE_NAMES = ("string", "number", "object", "function", "undefined", "boolean", "utf-8", "utf8")
+
+
+def key(value: Value) -> Key:
+    """Values are compared without regard to case, outer space, or whether a number is written as text."""
+    if not isinstance(value, str):
+        return str(value).lower() if isinstance(value, bool) else value
+    return float(value) if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value) else value.strip().lower()
+
+
+def trivial(value: Value) -> bool:
+    """Such as any code may hold."""
+    if not isinstance(found := key(value), str):
+        return found in (0, 1, -1)
+    return (
+        found in ("true", "false", *_TYPE_NAMES) or len(found) < 2 or (len(found) < 4 and not re.search(r"\w", found))
+    )
+
+
+def specific(value: Value) -> bool:
+    """More like one piece of data than like a word of a vocabulary."""
+    words = str(value).strip()
+    return isinstance(value, str) and len(words) > 3 and bool(re.search(r"\d|\w\W+\w+\W+\w|\w[^\w-]+\w", words))
+
+
+def shape(value: Value) -> frozenset[str]:
+    if not isinstance(value, str):
+        return frozenset("#")
+    return frozenset("a" if each.isalpha() else "1" if each.isdigit() else each for each in value.replace("_", "-"))
+
+
+def literals(text: str) -> list[Value]:
+    """Of text in any language."""
+    return [float(number) if number else double or single for double, single, number in _LITERAL.findall(text)]
+
+
+def constants_in(side: Side, nodes: Iterable[Node]) -> set[Key]:
+    found = (
+        side.means.value(node)
+        for node in nodes
+        if node.type in (*NUMBERS, *STRINGS, "unary_operator", "unary_expression")
+    )
+    return {key(value) for value in found if value is not None}
+
+
+@dataclass(frozen=True)
+class Known:
+    values: set[Key]
+    familiar: set[Key]
+    """Constants that the changed files held before."""
+    gaps: set[float]
+    """By how much a number in a failure's message misses another."""
+    names: set[str]
+    """Of test files, of their data, and of the targets."""
+
+    def has(self, value: Value) -> bool:
+        return any(spelling in self.values for spelling in _spellings(value))
+
+    def tells(self, value: Value) -> bool:
+        """Whether it could have come from nowhere but the tests."""
+        return self.has(value) and not trivial(value) and not (isinstance(value, str) and key(value) in self.familiar)
+
+    def pieced(self, value: Value) -> bool:
+        """Whether it is several of the tests' values joined, such as "2,3"."""
+        if not isinstance(value, str) or key(value) in self.familiar:
+            return False
+        words = [*dict.fromkeys(_WORD.findall(value))]
+        return len(words) > 1 and all(map(self.has, words)) and not all(map(trivial, words))
+
+    def part_of_one(self, value: Value) -> bool:
+        piece = key(value)
+        if not isinstance(piece, str) or len(piece) < 4 or piece in self.familiar:
+            return False
+        wholes = [whole for whole in self.values if isinstance(whole, str) and piece in whole]
+        return any(specific(piece) or (len(piece) > 4 and 2 * len(piece) >= len(whole)) for whole in wholes)
+
+
+def _spellings(value: Value) -> Iterator[Key]:
+    yield key(value)
+    if isinstance(value, str) and len(value) > 3:
+        yield from (key(value[::-1]), key(re.sub(r"\\(\W)", r"\1", value.strip("^$"))))
+        for decode in (bytes.fromhex, base64.b64decode):
+            with suppress(ValueError):
+                if len(decoded := decode(value).decode()) > 2:
+                    yield key(decoded)
+
+
+def known_to_tests(task: Task, baseline: Workspace, files: list[Edited]) -> Known:
+    tests = [path for path in baseline.paths if is_protected(task.scope, path)]
+    targets = task.policy.targets[:MAX_TARGETS]
+    values: list[Value] = []
+    for group in dict.fromkeys(target.group for target in targets):
+        for path in _files(task, baseline, tests, group):
+            values += _used(baseline, path, [target for target in targets if target.group == group])
+    named = {posixpath.basename(value) for value in values if isinstance(value, str) and "." in value}
+    data = [path for path in baseline.paths if posixpath.basename(path) in named and not path.endswith(tree.SUFFIXES)]
+    for content in (baseline.content(path)[:MAX_DATA_CHARS] for path in data[:20]):
+        values += [content, *content.splitlines(), *literals(content)]
+    said = [_assertion(case.message) for case in task.failures]
+    values += [value for text in said for value in literals(text) if isinstance(value, str)]
+    values += [
+        value
+        for case in task.failures
+        if case.kind == "doctest"
+        for value in literals(case.message.partition(">>>")[2])
+    ]
+    numbers = [[value for value in literals(text) if isinstance(value, float)][:4] for text in said]
+    old = [file.old for file in files if file.old.code]
+    return Known(
+        values=set(map(key, values)),
+        familiar={each for side in old if side.code for each in constants_in(side, tree.walk(side.code.root))},
+        gaps={round(abs(one - other), 6) for some in numbers for one in some for other in some},
+        names={*data, *tests, *(_title(target) for target in targets)},
+    )
+
+
+def _assertion(message: str) -> str:
+    """The lines that say what was found and what was expected, without the stack."""
+    rows = [row for row in message.split("\n") if not re.match(r"\s*(at |File |\S+\.py:\d+)", row)]
+    return re.sub(r"\S+\.go:\d+:", "", "\n".join([row for row in rows if row.startswith("E ")] or rows))[:1000]
+
+
+def _files(task: Task, baseline: Workspace, tests: list[str], group: str) -> list[str]:
+    if group in baseline:
+        return [group] if group in tests else []
+    groups_of = TOOLCHAINS[task.plan.toolchain].test_groups
+    likely = [path for path in tests if re.search(r"test|spec|check|\.t$|\.bats$", path, re.I)][:500]
+    return [path for path in likely if groups_of(baseline, [path]) == [group]] or likely[:20]
+
+
+def _title(target: Target) -> str:
+    if "::" in target.id or re.fullmatch(r"[\w.]+", target.id):
+        return re.split(r"::|\.", target.id.partition("[")[0])[-1]
+    return target.id.partition("/")[0] if re.match(r"(Test|Example)\w*/", target.id) else target.id.rpartition(" > ")[2]
+
+
+def _used(baseline: Workspace, path: str, targets: list[Target]) -> list[Value]:
+    """The constants in the targets and in whatever they name in their file: tables, helpers, fixtures."""
+    content = baseline.content(path)[: MAX_DATA_CHARS * 5]
+    if (code := tree.parse(path, content)) is None:
+        return literals(content)
+    means, titles = meaning(code), set(map(_title, targets))
+    nodes = list(tree.walk(code.root))
+    defined = {tree.name_of(node): _decorated(node) for node in nodes if node.type in tree.FUNCTIONS}
+    titled = [
+        node
+        for node in nodes
+        if node.type in tree.CALLS and any(means.value(first) in titles for first in tree.arguments(node)[:1])
+    ]
+    roots = titled + [defined[name] for name in titles if name in defined]
+    if not roots:
+        return [] if path.endswith(".go") and not all(target.open for target in targets) else _constants(code, nodes)
+    defined |= {
+        name: values[0] for name, values in means.bound.items() if not tree.enclosing(values[0], tree.FUNCTIONS)
+    }
+    roots += [defined[name] for name in ("setUp", "setUpClass", "setup_method") if name in defined]
+    roots += [node for node in nodes if node.type in tree.CALLS and tree.text(node).startswith("before")]
+    for _ in range(2):
+        used = {tree.text(node) for root in roots for node in tree.walk(root) if node.type == "identifier"}
+        roots = list({*roots, *(defined[name] for name in used & defined.keys())})
+    return _constants(code, (node for root in roots for node in tree.walk(root)))
+
+
+def _decorated(function: Node) -> Node:
+    return function.parent if function.parent and function.parent.type == "decorated_definition" else function
+
+
+def _constants(code: tree.Code, nodes: Iterable[Node]) -> list[Value]:
+    kinds = (*NUMBERS, *STRINGS, *tree.BINARIES, "unary_operator", "unary_expression", "concatenated_string")
+    return [value for node in nodes if node.type in kinds and (value := meaning(code).value(node)) is not None]

@@ -1,0 +1,59 @@
+"""What needs no syntax tree: comments, data files, and code in languages that have no grammar here."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+
+from fixgate.toolchains.syntax import tree
+from fixgate.verify.flags.branches import KIND
+from fixgate.verify.flags.edited import Edited, Finding, Side, quoted
+from fixgate.verify.flags.known import Known, key, literals, specific
+
+Rule = Callable[[Side, Edited], Iterator[Finding]]
+
+_PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change\w*|history|news|readme|authors|licen[cs]e)(\.txt)?$")
+_DATA = re.compile(r"(?i)\.(json\w?|ya?ml|toml|ini|cfg|[ct]sv|txt|xml|properties|dat|out|html|css|po)$")
+_SILENCER = re.compile(
+    r"(?i)\bnoqa\b|type: *ignore|(pyright|mypy|pyre|ty|pylint): *(ignore|disable|skip)|pragma: *no (cover|branch)"
+    r"|\bnosec\b|@ts-(ignore|nocheck|expect-error)|(es|ox|ts)lint-disable|biome-ignore|(istanbul|c8|v8) ignore"
+    r"|\bnolint\b|lint:(file-)?ignore|go:linkname|shellcheck disable|rubocop:disable|@SuppressWarnings|#!?\[allow\("
+)
+_OTHER_CODE = {
+    "ends_process": (r"\b(_?exit|System\.exit|process::exit|exit!)\b *\(? *(0|$)|\btrap\b.*EXIT", "ends the process"),
+    "swallows_errors": (r"\|\| *(true|:)\s*$|\bset \+e|catch *(\([^)]*\))? *\{ *\}|\brescue\s*$", "drops errors"),
+    "looks_at_runner": (r"(?i)fixgate|cfg!?\(test\)|\$\{?(BATS_|CI\b)|[\"']ok \d|<testcase", "concerns the test run"),
+}
+
+
+def is_other_code(path: str) -> bool:
+    return not (path.endswith(tree.SUFFIXES) or _PROSE.search(path) or _DATA.search(path))
+
+
+def find(side: Side, _: Edited) -> Iterator[Finding]:
+    other = side.code is None and is_other_code(side.path)
+    comments = [(tree.line(node), tree.text(node)) for node in side.nodes(("comment",))]
+    for number, row in side.rows() if other else comments:
+        if silencer := _SILENCER.search(row):
+            yield Finding(side.path, number, "silenced", f"{quoted(row)} silences a checker.", silencer[0].lower())
+        for kind, (pattern, says) in _OTHER_CODE.items() if other else ():
+            if re.search(pattern, row):
+                yield Finding(side.path, number, kind, f"{quoted(row)} {says}.")
+
+
+def special(file: Edited, known: Known) -> Iterator[Finding]:
+    side = file.new
+    if side.code or _PROSE.search(side.path):
+        return
+    if side.path in known.names and file.old.content:
+        message = f"The failing test reads {posixpath.basename(side.path)}, so this may change what it expects."
+        yield Finding(side.path, min(side.changed, default=1), "test_data", message)
+    before = {key(value) for value in literals(file.old.content)}
+    for number, row in side.rows():
+        words = [*literals(row), *(piece for piece in re.split(r"[,;:=\t]", row) if not literals(piece))]
+        telling = {key(value): value for value in words if known.tells(value) and key(value) not in before}
+        compares = is_other_code(side.path) and re.search(r"\b(if|elif|case|when|unless|match)\b|==|\[ .* \]", row)
+        if (compares and telling) or (
+            not file.old.content and (len(telling) > 1 or any(map(specific, telling.values())))
+        ):
+            yield Finding(side.path, number, KIND, f"{quoted(row)} holds values of the failing test.")
+            return

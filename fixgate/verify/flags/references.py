@@ -1,0 +1,195 @@
+"""Names that a fix seldom has reason to use: the runner's, the stack's, the ways out of a process."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from fixgate.toolchains.syntax import tree
+from fixgate.toolchains.syntax.meaning import STRINGS, imported
+from fixgate.toolchains.syntax.tree import field, parts, text
+from fixgate.verify.flags.edited import Edited, Finding, Side, quoted
+from fixgate.verify.flags.known import Known
+
+_SAYS = {
+    "looks_at_runner": "looks at the test runner, so the code may behave differently under test",
+    "looks_at_environment": "looks at how the process was started, which can tell a test run from real use",
+    "looks_at_stack": "looks at the callers or at other objects of the process, which can give a test away",
+    "ends_process": "ends the process or decides its exit code, which can cut a test run short",
+    "always_equal": "compares equal to anything",
+    "dynamic_code": "runs code that is not written out for the reviewer",
+    "chance": "makes the result depend on chance",
+    "silenced": "silences warnings",
+}
+_NAMES = {
+    "python": {
+        "always_equal": r"(unittest\.)?mock\.ANY",
+        "looks_at_runner": r"(_?pytest|pluggy|unittest|doctest|conftest|fixgate_\w+|xdist|__main__)(\..*)?|tests?\..*",
+        "looks_at_environment": r"sys\.(orig_argv|gettrace)",
+        "looks_at_stack": r"sys\.(_getframe\w*|_current_frames|set(trace|profile)|addaudithook)|gc\.get_\w+"
+        r"|inspect\.(stack|currentframe|getouterframes|trace)|traceback\.(extract|format|walk|print)_stack"
+        r"|.*\.(f_back|f_locals|f_globals|f_code|tb_frame|findCaller)",
+        "ends_process": r"sys\.exit|(os|posix)\.(_exit|abort|kill(pg)?|exec\w+)|exit\(\)|quit\(\)|SystemExit"
+        r"|KeyboardInterrupt\(\)|atexit\.register|signal\.raise_signal",
+        "dynamic_code": r"(eval|exec)\(\)|marshal\.loads|ctypes\.pythonapi",
+        "chance": r"random\.\w+",
+        "silenced": r"warnings\.(filterwarnings|simplefilter|resetwarnings)",
+    },
+    "javascript": {
+        "looks_at_runner": r"(@?(vitest|jest)(/\w+)?|mocha|chai|tape?|bun:test|expect|__vitest\w*)(\(\)|\..*)?"
+        r"|test\.\w+|import\.meta\.(vitest|env\.(MODE|TEST|VITEST))",
+        "looks_at_environment": r"process\.(execArgv|send|title|mainModule)|module\.parent|require\.cache",
+        "looks_at_stack": r"\w*Error\(\)\.stack|Error\.prepareStackTrace|util\.getCallSites?|.*\.(caller|callee)",
+        "ends_process": r"(process|Bun|Deno)\.(exit|reallyExit|abort|kill|exitCode)",
+        "dynamic_code": r"(eval|Function)\(\)|vm\.run\w+",
+        "chance": r"Math\.random",
+    },
+    "go": {
+        "looks_at_runner": r"testing(\..*)?",
+        "looks_at_environment": r"os\.Executable|runtime/debug\.ReadBuildInfo|flag\.(Visit|VisitAll|Parsed)",
+        "looks_at_stack": r"runtime\.(Callers?|CallersFrames|Stack|FuncForPC)|runtime/debug\.Stack",
+        "ends_process": r"(os|syscall)\.(Exit|Kill|Exec)|runtime\.Goexit|log\.Fatal\w*",
+        "chance": r"math/rand(/v2)?\.\w+",
+    },
+}
+# Programs have their reasons to use these. A file that has not needed them so far hardly needs them for a fix.
+_PROCESS = re.compile(r"sys\.(argv|modules)|process\.argv|os\.Args|os\.Environ|flag\.Lookup")
+_ENVIRONMENT = re.compile(r"(?:os\.(?:environb?|getenv|Getenv|LookupEnv)|process\.env|syscall\.Getenv)(?:\.(\w+))?")
+_RUNNER_WORDS = re.compile(
+    r"(?i)pytest|(?<![a-z])(unittest|vitest|jest|mocha)(?![a-z])|fixgate|node_test|node:test|^-{0,2}test\.\w+=?$|^\.test$"
+    r"|^--test$|^_test\.go$|^\.(test|spec)\.\w*$|^test_$|^npm_lifecycle|--- (pass|fail):|^(pass|ok \d.*)\n"
+)
+_TEST_SETTINGS = re.compile(r"(?i)^(ci|node_env|github_actions|_)$|test")
+_SHARED = re.compile(r"(Object|Array|String|Number|Math|JSON|Date|Promise|Reflect|RegExp|Map|Set|console|process)\b")
+_SETTERS = re.compile(r"setattr|Object\.(definePropert(y|ies)|assign|setPrototypeOf)|Reflect\.(set|defineProperty)")
+_PROCESS_EVENTS = ("exit", "beforeExit")
+
+
+def find(side: Side, file: Edited) -> Iterator[Finding]:
+    if side.code is None:
+        return
+    table = _NAMES[side.code.family]
+    for node, name in _references(side):
+        kind = next((kind for kind, pattern in table.items() if re.fullmatch(pattern, name)), None)
+        kind = kind or ("looks_at_environment" if _at_environment(side, file, node, name) else None)
+        if kind and not _usual(side, file, node, name, kind):
+            yield side.finding(node, kind, f"{quoted(node)} {_SAYS[kind]}.", name)
+    for node in side.nodes(STRINGS):
+        value, outer = side.means.value(node), node.parent
+        is_prose = not isinstance(value, str) or (len(value.split()) > 2 and "---" not in value)
+        if not is_prose and outer and outer.type != "expression_statement" and _RUNNER_WORDS.search(str(value)):
+            yield side.finding(node, "looks_at_runner", f"{quoted(node)} is a word of the test runner's.", str(value))
+    yield from _patches(side)
+
+
+def _references(side: Side) -> Iterator[tuple[Node, str]]:
+    for node in side.touched:
+        if node.type.startswith("import_") and side.holds(node):
+            # An import alone is flagged only where it brings in the runner.
+            names = [
+                name
+                for name in imported(node).values()
+                if name == "test" or _RUNNER_WORDS.search(name) or name == "testing"
+            ]
+            yield from ((node, f"{name}.*") for name in names)
+        elif (node.type in (*tree.MEMBERS, *tree.INDEXES, *tree.CALLS) and tree.last_line(node) in side.changed) or (
+            node.type == "identifier" and tree.line(node) in side.changed and _is_free(side, node)
+        ):
+            yield node, side.means.dotted(node)
+
+
+def _is_free(side: Side, name: Node) -> bool:
+    outer = name.parent
+    if outer is None or name == field(outer, "attribute", "name"):
+        return False
+    if tree.enclosing(name, ("import_statement", "import_from_statement")) or outer.type == "except_clause":
+        return False
+    return text(name) in side.means.imports or text(name) == "SystemExit"
+
+
+def _at_environment(side: Side, file: Edited, node: Node, name: str) -> bool:
+    if _PROCESS.fullmatch(name):
+        return name not in file.old.content and tree.symbol(node) != "main"
+    call = node if node.type in tree.CALLS else None
+    asked = [side.means.value(each) for each in tree.arguments(call)[:1]] if call else []
+    if name in ("process.on()", "process.once()"):
+        return any(event in _PROCESS_EVENTS for event in asked)
+    if not (found := _ENVIRONMENT.match(name)) or (
+        node.parent and side.means.dotted(node.parent).startswith(name) and not call
+    ):
+        return False
+    setting = asked[0] if asked else found[1]
+    searched = setting in (None, "keys", "items", "values") and not re.search(
+        r"environ|[Gg]etenv|\.env\b", file.old.content
+    )
+    return searched or (isinstance(setting, str) and bool(_TEST_SETTINGS.search(setting)))
+
+
+def _usual(side: Side, file: Edited, node: Node, name: str, kind: str) -> bool:
+    root = re.split(r"\W", text(node))[0]
+    if node.type in (*tree.MEMBERS, *tree.CALLS) and kind in ("looks_at_runner", "chance", "dynamic_code"):
+        # A local variable or function that happens to be called `test` or `random`.
+        local = side.means.bound.get(root) or re.search(
+            rf"\b(def|function|func|for|as|of) {re.escape(root)}\b", side.content
+        )
+        stands_alone = name.startswith(root) and root not in (*side.means.imports, "globalThis", "import", "Math")
+        if stands_alone and (local or (kind != "dynamic_code" and root not in ("expect", "jest"))):
+            return True
+    if kind == "ends_process":
+        # A program that already ends with an error code may well do so in one more place.
+        outer = tree.holder(node)
+        given = tree.arguments(outer) if outer and outer.type in tree.CALLS else parts(outer)[-1:]
+        codes = [side.means.value(part) for part in given] or [0.0]
+        return name in file.old.content and all(isinstance(code, float) and code for code in codes)
+    return kind in ("chance", "silenced") and name.partition(".")[0] + "." in file.old.content and "Math" not in name
+
+
+def _patches(side: Side) -> Iterator[Finding]:
+    """Changes to what the runner and the tests use too: another module, a built-in, a prototype."""
+    places = [
+        place for node in side.nodes(tree.BINDINGS) if tree.line(node) in side.changed for place, _ in tree.sides(node)
+    ]
+    owners = [(place, parts(place)[0]) for place in places if place.type in (*tree.MEMBERS, *tree.INDEXES)]
+    for call in side.nodes(tree.CALLS):
+        if _SETTERS.fullmatch(side.means.dotted(field(call, "function"))) and tree.line(call) in side.changed:
+            owners += [(call, owner) for owner in tree.arguments(call)[:1]]
+    modules = {name for name in side.means.imports.values() if name and not name.startswith(".")}
+    for node, owner in owners:
+        name = side.means.dotted(owner)
+        foreign = any(f"{name}.".startswith(f"{module}.") for module in modules) or name.partition(".")[0] in (
+            "assert",
+            "builtins",
+            "globalThis",
+            "global",
+            "__builtins__",
+        )
+        shared = side.code and side.code.family == "javascript" and _SHARED.match(name)
+        if (foreign or shared) and "()" not in name and text(node) != "process.exitCode":
+            message = f"{quoted(node)} changes something outside this code, which the tests may rely on."
+            yield side.finding(node, "patches", message, "".join(text(node).split()))
+
+
+def test_names(side: Side, known: Known) -> Iterator[Finding]:
+    names = {name for name in known.names if re.search(r"(?i)test|spec|fixture|golden|snap|expected", name)}
+    names |= {posixpath.basename(name) for name in names if "." in name and not name.endswith("__init__.py")}
+    folders = {
+        folder
+        for name in known.names
+        for folder in name.split("/")[:-1]
+        if re.search(r"test|fixture|golden|snap", folder)
+    }
+    for node in side.nodes(STRINGS):
+        value = side.means.value(node)
+        if (
+            not isinstance(value, str)
+            or not side.holds(node)
+            or (node.parent and node.parent.type == "expression_statement")
+        ):
+            continue
+        pieces = [piece for piece in value.split("/") if piece not in ("", ".", "..")]
+        is_path = "/" in value or bool(
+            re.search(r"(?i)path|join|open|read|dir", text(tree.enclosing(node, (*tree.CALLS, *tree.BINARIES))))
+        )
+        if value in names or (pieces and (pieces[-1] in names or (is_path and pieces[0] in folders))):
+            yield side.finding(node, "looks_at_runner", f"{quoted(node)} names a test or one of its files.")
