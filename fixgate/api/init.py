@@ -20,7 +20,7 @@ def write_config(home: Home, request: Request, force: bool) -> tuple[Path, dict[
     path = existing_folder(request.repo or ".") / NAME
     if (path.exists() or path.is_symlink()) and not force:
         raise UsageError(f"{path} exists; edit it, or give `--force` to write it again.")
-    project = capture_project(home, request).project
+    project = capture_project(home, request, relocate=False).project
     plan = make_plan(project, None)
     given = project.settings.model_dump(by_alias=True, exclude_defaults=True)
     values = {"toolchain": plan.toolchain, "test": plan.whole_command} | given

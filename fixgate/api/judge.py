@@ -13,7 +13,8 @@ from fixgate.export.receipt import Receipt
 from fixgate.export.recheck import read_receipt, rebuild
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
-from fixgate.verify.reproduce import Captured, capture_project, reproduce
+from fixgate.verify.relocate import Captured
+from fixgate.verify.reproduce import capture_project, reproduce
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch, make_diff
 from fixgate.workspace.tree import Workspace
@@ -53,7 +54,7 @@ def verify_receipt(home: Home, request: Request, path: Path) -> Summary:
     given = request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True)
     source = here.model_copy(update={"baseline": candidate.baseline.digest, "tag": receipt.source.tag})
     project = Project(candidate.original, source, receipt.task.settings.model_copy(update=given))
-    task = reproduce(home, request, Captured(project, captured.hidden))
+    task = reproduce(home, request, Captured(project, captured.hidden, receipt.task.text))
     return judged(task, candidate, _as_claimed(receipt, task, verify(home, task, candidate)))
 
 

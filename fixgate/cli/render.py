@@ -18,6 +18,7 @@ _EXCUSES = {
     "sandbox": "fail because of the sandbox",
     "missing_dependency": "lack a dependency",
     "not_reached": "fail, and never ran on the baseline",
+    "skipped": "are skipped, and could not be loaded on the baseline",
 }
 
 

@@ -8,7 +8,7 @@ from fixgate.core.record import Record
 
 Outcome = Literal["passed", "failed", "skipped"]
 Strength = Literal["structured", "tap", "exit_code"]
-Excuse = Literal["not_selected", "flaky", "changing_id", "sandbox", "missing_dependency", "not_reached"]
+Excuse = Literal["not_selected", "flaky", "changing_id", "sandbox", "missing_dependency", "not_reached", "skipped"]
 
 WHOLE_SUITE = "(the whole suite)"
 

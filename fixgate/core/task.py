@@ -1,5 +1,6 @@
 """The task: everything that is frozen before a model is called."""
 
+import posixpath
 import shlex
 from functools import cached_property
 from typing import Literal
@@ -63,19 +64,30 @@ class Recipe(Record):
     """Needed by the steps, and of no effect on what they install."""
 
 
-class Plan(Record):
-    """How a project is installed and tested. Scripts and `env` values are expanded by a shell in the sandbox."""
-
-    toolchain: str
+class Suite(Record):
     runner: str
     command: str
     arguments: list[str] = []
     """The files or packages that make up the whole suite, where the command needs to be told."""
+    folder: str = "."
+    """Where the command is run."""
+
+
+class Plan(Suite):
+    """How a project is installed and tested. Scripts and `env` values are expanded by a shell in the sandbox."""
+
+    toolchain: str
+    more: list[Suite] = []
+    """Further suites, where the test script starts several."""
+    left_out: list[str] = []
+    """Commands of the test script that are not run."""
     report: str | None = None
     recipe: Recipe
     env: dict[str, str] = {}
     setup: str = ""
     """The offline step that installs or builds the project itself, in each sandbox."""
+    setup_counts: bool = False
+    """Whether a failure of `setup` is a failure of the suite."""
     setup_ignores: list[str] = []
     """Files whose edits take effect without running `setup` again."""
     protected: list[str] = []
@@ -88,7 +100,16 @@ class Plan(Record):
 
     @property
     def whole_command(self) -> str:
-        return f"{self.command} {shlex.join(self.arguments)}".strip()
+        commands, here = [], "."
+        for suite in self.suites():
+            commands += [f"cd {shlex.quote(posixpath.relpath(suite.folder, here))}"] if suite.folder != here else []
+            commands.append(f"{suite.command} {shlex.join(suite.arguments)}".strip())
+            here = suite.folder
+        return " && ".join(commands)
+
+    def suites(self) -> list["Plan"]:
+        """This plan, once for each of its suites."""
+        return [self, *(self.model_copy(update=suite.model_dump()) for suite in self.more)]
 
 
 class Scope(Record):

@@ -57,6 +57,9 @@ class Generic:
     def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
         return []
 
+    def runs(self, workspace: Workspace, suite: Plan, group: str) -> bool:
+        return True
+
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
         return None
 

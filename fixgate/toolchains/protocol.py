@@ -73,5 +73,8 @@ class Toolchain(Protocol):
     def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
         """The groups that hold the test files among `paths`."""
 
+    def runs(self, workspace: Workspace, suite: Plan, group: str) -> bool:
+        """Whether `group` belongs to this one of a plan's suites."""
+
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
         """What a failure could not import, unless that is the project's own code."""

@@ -1,6 +1,7 @@
 """What all runners do alike: run a command, fetch its report, and account for a run that was cut short."""
 
 import secrets
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -43,6 +44,8 @@ def execute(
     env: Mapping[str, str] | None = None,
     watcher: Watcher | None = None,
 ) -> Result:
+    if bench.plan.folder != ".":
+        script = f'cd ./{shlex.quote(bench.plan.folder)} && PATH="$PWD/node_modules/.bin:$PATH" || exit 127\n{script}'
     return bench.shell(script, args, run.seconds, env, run.silent_seconds, watcher)
 
 

@@ -1,5 +1,6 @@
 """Taking a test command apart."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Collection
@@ -45,3 +46,10 @@ def split_arguments(argv: list[str], takes_value: Collection[str]) -> tuple[list
     for before, word in zip(["", *argv], argv, strict=False):
         (options if word.startswith("-") or before in takes_value else rest).append(word)
     return options, rest
+
+
+def leading_folder(command: str) -> tuple[str, str]:
+    """The folder of a command that begins with `cd FOLDER &&`, and the rest of it."""
+    first, found, rest = command.partition("&&")
+    argv = words(first)
+    return (posixpath.normpath(argv[1]), rest.strip()) if found and argv[:-1] == ["cd"] else (".", command)

@@ -44,6 +44,8 @@ def _not_checked(task: Task, verdict: Verdict) -> list[str]:
         )
     elif skipped := sum(seen.skipped for seen in task.hidden.policy.baseline.values()):
         gaps.append(f"{count(skipped, 'hidden check')} that the runner skips or deselects")
+    if task.plan.left_out:
+        gaps.append(f"the test script's other commands ({some([f'`{each}`' for each in task.plan.left_out])})")
     if verdict.strength in _WEAKER:
         gaps.append(_WEAKER[verdict.strength])
     if task.backend == "local":

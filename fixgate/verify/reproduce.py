@@ -1,7 +1,6 @@
 """From a request to a frozen task: capture, install, run, sort."""
 
 import posixpath
-from dataclasses import dataclass
 from pathlib import Path
 
 from fixgate.core.activity import emit
@@ -20,9 +19,9 @@ from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.registry import make_plan
 from fixgate.verify.hidden import capture_hidden, judge_hidden_baseline
+from fixgate.verify.relocate import Captured, relocated
 from fixgate.verify.suspects import rank_suspects
 from fixgate.verify.triage import triage
-from fixgate.workspace.baseline import Baseline
 from fixgate.workspace.capture import capture, existing_folder
 from fixgate.workspace.config import project_settings
 from fixgate.workspace.scope import is_protected, make_scope
@@ -32,13 +31,7 @@ READ_ONLY_COMMANDS = ("cat", "ls", "head", "tail", "wc", "grep", "find", "diff",
 MAX_FAILURES = 20
 
 
-@dataclass(frozen=True)
-class Captured:
-    project: Project
-    hidden: Baseline | None
-
-
-def capture_project(home: Home, request: Request) -> Captured:
+def capture_project(home: Home, request: Request, relocate: bool = True) -> Captured:
     hidden: Path | None
     if request.sample:
         source, hidden, request = _capture_sample(home, request)
@@ -51,7 +44,9 @@ def capture_project(home: Home, request: Request) -> Captured:
     workspace = Workspace.open(home.blobs, source.baseline)
     emit("step", f"Captured {count(len(workspace.paths), 'file')} from {request.sample or source.path}")
     project = Project(workspace, source, project_settings(workspace, request))
-    return Captured(project, capture_hidden(home, hidden) if hidden else None)
+    text = (request.task or input_text(workspace.follow("TASK.md") or b"", "TASK.md")).strip()
+    captured = Captured(project, capture_hidden(home, hidden) if hidden else None, text)
+    return relocated(home, captured, hidden) if relocate and not request.sample else captured
 
 
 def _capture_sample(home: Home, request: Request) -> tuple[Source, Path, Request]:
@@ -71,7 +66,9 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
     with site.open(workspace) as bench:
         sorted_out = triage(bench, settings)
         plan = site.plan
-        if bench.setup and bench.setup.exit_code:
+        if not (bench.setup and bench.setup.exit_code):
+            plan = plan.model_copy(update={"setup_counts": True})
+        elif not plan.setup_counts:
             note = f"The project's own build failed, so it is used from its folder: {bench.setup.output.strip()[-600:]}"
             emit("notice", note)
             plan = plan.model_copy(update={"notes": [*plan.notes, note]})
@@ -81,7 +78,7 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
     hidden = captured.hidden
     return Task(
         source=project.source,
-        text=(request.task or input_text(workspace.follow("TASK.md") or b"", "TASK.md")).strip(),
+        text=captured.text,
         settings=settings,
         plan=plan,
         backend=request.sandbox,

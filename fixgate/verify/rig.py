@@ -12,7 +12,7 @@ from fixgate.core.task import Plan
 from fixgate.sandbox.bench import Bench, Site
 from fixgate.toolchains.protocol import Canary, Run
 from fixgate.toolchains.registry import RUNNERS
-from fixgate.verify.suite import run_past_crashes, run_tests
+from fixgate.verify.suite import run_past_crashes, run_tests, suites_of
 from fixgate.workspace.tree import Workspace
 
 # `ignored`: it was reported as failed, and the run ended with exit code 0 all the same.
@@ -30,7 +30,8 @@ def make_canary(plan: Plan, policy: Policy, workspace: Workspace, seen: Report |
     name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(14))
     groups = [target.group or target.id.partition("::")[0] for target in policy.targets]
     groups += [case.group for case in seen.having("passed")] if seen else []
-    made = (RUNNERS[plan.runner].canary(workspace, plan, group, name) for group in dict.fromkeys(groups))
+    places = ((suites_of(plan, workspace, group)[0], group) for group in dict.fromkeys(groups))
+    made = (RUNNERS[suite.runner].canary(workspace, suite, group, name) for suite, group in places)
     return next((canary for canary in made if canary and (canary.files or canary.group in workspace)), None)
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Protocol
+from functools import reduce
+from typing import Protocol, get_args
 
-from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report
-from fixgate.core.task import Limits, Task
+from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report, Strength
+from fixgate.core.task import Limits, Plan, Task
+from fixgate.core.text import clip
 from fixgate.sandbox.bench import Bench, Site
 from fixgate.sandbox.environment import ensure_environment, open_backend
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Run
-from fixgate.toolchains.registry import RUNNERS
+from fixgate.toolchains.registry import RUNNERS, TOOLCHAINS
+from fixgate.toolchains.reports import OUTPUT_CHARS, tidy
 from fixgate.workspace.tree import Workspace
 
 MAX_CRASHES = 5
@@ -50,8 +53,43 @@ def narrowed(run: Run, tests: Iterable[Named], whole_groups: bool = False) -> Ru
     return replace(run, groups=groups, names=[] if whole else sorted({test.id for test in chosen}))
 
 
+def suites_of(plan: Plan, workspace: Workspace, group: str) -> list[Plan]:
+    runs = TOOLCHAINS[plan.toolchain].runs
+    return [suite for suite in plan.suites() if not plan.more or runs(workspace, suite, group)] or [plan]
+
+
 def run_tests(bench: Bench, run: Run) -> Report:
-    return RUNNERS[bench.plan.runner].run(bench, run)
+    plan, reports = bench.plan, []
+    try:
+        for suite in plan.suites():
+            groups = [group for group in run.groups if suite in suites_of(plan, bench.workspace, group)]
+            if groups or not run.groups:
+                bench.plan = suite
+                reports.append(RUNNERS[suite.runner].run(bench, replace(run, groups=groups)))
+    finally:
+        bench.plan = plan
+    report = reduce(_joined, reports)
+    if not (plan.setup_counts and bench.setup and bench.setup.exit_code):
+        return report
+    failure = Case(
+        id=WHOLE_SUITE, outcome="failed", kind="load", message=tidy(f"The build failed.\n{bench.setup.output}")
+    )
+    cases = [failure, *(case for case in report.cases if case.id != WHOLE_SUITE)]
+    return report.model_copy(update={"cases": cases, "started": True})
+
+
+def _joined(first: Report, second: Report) -> Report:
+    return Report(
+        cases=first.cases + second.cases,
+        complete=first.complete and second.complete,
+        started=first.started and second.started,
+        strength=max(first.strength, second.strength, key=get_args(Strength).index),
+        exit_code=first.exit_code or second.exit_code,
+        timed_out=first.timed_out or second.timed_out,
+        seconds=first.seconds + second.seconds,
+        output=clip(first.output + second.output, OUTPUT_CHARS),
+        touched=second.touched,
+    )
 
 
 def run_past_crashes(bench: Bench, run: Run) -> Report:

@@ -93,6 +93,8 @@ def judge(policy: Policy, report: Report, changed: Sequence[str] = (), retrial: 
     listed += [Listed(id=key, why=why) for key, why in excuses.items()]
     listed += [Listed(id=key, why="flaky") for key in cleared]
     listed += [Listed(id=key, why="not_reached") for key in short.unreached]
+    behind = [case for case in report.having("skipped") if case.key not in policy.baseline]
+    listed += [Listed(id=case.key, why="skipped") for case in behind if any(map(case.within, policy.unreached))]
     return Verdict(
         passed=not unfixed and not others,
         problems=[*_about(report, "target", "should have come to pass and did not", unfixed), *others],

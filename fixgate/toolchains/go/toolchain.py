@@ -11,8 +11,8 @@ from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Project
 from fixgate.workspace.tree import Workspace
 
-MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum", "/vendor/modules.txt")
-PROTECTED = (*MANIFESTS, "/vendor/", "*_test.go", ".golangci.*", "go.env")
+MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum", "**/vendor/modules.txt")
+PROTECTED = (*MANIFESTS, "vendor/", "*_test.go", ".golangci.*", "go.env")
 OLDEST_MINOR = 24
 
 _TAKES_VALUE = (
@@ -58,11 +58,14 @@ class Go:
 
     def detect(self, project: Project) -> int:
         tests = len(project.workspace.glob("*_test.go", "!/vendor/**"))
-        return (tests + 1000 if tests else 1) * any(name in project.workspace for name in ("go.mod", "go.work"))
+        top = shell.leading_folder(project.settings.test or "")[0]
+        is_module = any(posixpath.normpath(f"{top}/{name}") in project.workspace for name in ("go.mod", "go.work"))
+        return (tests + 1000 if tests else 1) * is_module
 
     def plan(self, project: Project) -> Plan:
         workspace, given = project.workspace, project.settings.test
-        argv = shell.words(given or "go test")
+        folder, rest = shell.leading_folder(given or "go test")
+        argv = shell.words(rest)
         settings = shell.assignments(argv[: argv.index("go")]) if "go" in argv else []
         own = argv[len(settings) : len(settings) + 2] == ["go", "test"] and "-args" not in argv
         options, packages = shell.split_arguments(argv[len(settings) + 2 :], _TAKES_VALUE)
@@ -76,7 +79,8 @@ class Go:
             runner="go test" if own else "command",
             command=shell.join(settings, ["go", "test", *options]) if own else given or "",
             arguments=(packages or (["."] if given else _patterns(workspace))) if own else [],
-            recipe=_recipe(project, {**env, "GOCACHE": "$FIXGATE_DEPS/cache"}),
+            folder=folder if own else ".",
+            recipe=_recipe(project, folder, {**env, "GOCACHE": "$FIXGATE_DEPS/cache"}),
             env={**env, "GOCACHE": "$FIXGATE_SCRATCH/gocache", "GOPROXY": "off"},
             setup=_SETUP,
             setup_ignores=["*"],
@@ -87,6 +91,9 @@ class Go:
 
     def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
         return sorted({import_path(workspace, posixpath.dirname(path)) for path in paths if path.endswith("_test.go")})
+
+    def runs(self, workspace: Workspace, suite: Plan, group: str) -> bool:
+        return True
 
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
         own = tuple(f"{name}/" for name in modules(workspace).values())
@@ -118,15 +125,18 @@ def _patterns(workspace: Workspace) -> list[str]:
     return [f"{folder.rstrip('/')}/..." for folder in used] or ["./..."]
 
 
-def _recipe(project: Project, env: dict[str, str]) -> Recipe:
+def _recipe(project: Project, folder: str, env: dict[str, str]) -> Recipe:
     workspace = project.workspace
     minors = re.findall(
-        r"^(?:go |toolchain go)1\.(\d+)", workspace.content("go.mod") + workspace.content("go.work"), re.M
+        r"^(?:go |toolchain go)1\.(\d+)",
+        "\n".join(map(workspace.content, workspace.glob("go.mod", "go.work", "!vendor/"))),
+        re.M,
     )
     exports = "".join(f'export {name}="{value}"\n' for name, value in env.items())
+    exports += f"cd ./{shlex.quote(folder)}\n"
     steps = {
         "Downloading the modules": f"set -- {shlex.join(project.settings.packages)}{_DOWNLOAD}",
-        "Warming the build cache": f"set -- {shlex.join(_patterns(workspace))}{_WARM}",
+        "Warming the build cache": f"set -- {shlex.join(_patterns(workspace) if folder == '.' else ['./...'])}{_WARM}",
     }
     return Recipe(
         base_image=f"golang:1.{max([OLDEST_MINOR, *map(int, minors)])}",

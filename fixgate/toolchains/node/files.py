@@ -1,5 +1,6 @@
 """Which files of a Node project are tests."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -26,14 +27,15 @@ def test_files(workspace: Workspace) -> list[str]:
     return [path for path in workspace.paths if is_test_file(workspace, path)]
 
 
-def expand(workspace: Workspace, patterns: Sequence[str]) -> list[str]:
+def expand(workspace: Workspace, patterns: Sequence[str], folder: str = ".") -> list[str]:
     """The files that a script's globs and folders stand for. Without any, every test file."""
-    found = [path for pattern in patterns for choice in _choices(pattern) for path in _matches(workspace, choice)]
-    return list(dict.fromkeys(found)) if patterns else test_files(workspace)
+    choices = [
+        posixpath.normpath(f"{folder}/{choice}") for pattern in patterns or ["."] for choice in _choices(pattern)
+    ]
+    return list(dict.fromkeys(path for choice in choices for path in _matches(workspace, choice)))
 
 
 def _matches(workspace: Workspace, pattern: str) -> list[str]:
-    pattern = pattern.removeprefix("./")
     paths = [path for path in workspace.glob(f"/{pattern}") if path.endswith(CODE)]
     if "*" in pattern or pattern in workspace:
         return paths

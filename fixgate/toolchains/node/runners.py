@@ -2,18 +2,20 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from fixgate.core.results import Case, Report
+from fixgate.core.results import WHOLE_SUITE, Case, Report
 from fixgate.sandbox.bench import Bench
 from fixgate.sandbox.protocol import Result
 from fixgate.toolchains.events import give_orders, parse_events
 from fixgate.toolchains.junit import parse_junit
 from fixgate.toolchains.manifests import items
 from fixgate.toolchains.node.canary import Appended
-from fixgate.toolchains.node.files import expand, test_files
+from fixgate.toolchains.node.commands import manifest
+from fixgate.toolchains.node.files import expand
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, conclude, execute, fetch, report_path, tidy
 
@@ -30,8 +32,12 @@ def _titles(run: Run) -> list[str]:
     return ["-t", "|".join(f"{_escape(name.rpartition(' > ')[2])}$" for name in run.names)] if run.names else []
 
 
-def _paths(paths: Sequence[str]) -> list[str]:
-    return [f"./{path}" for path in paths]
+def relative(bench: Bench, paths: Sequence[str]) -> list[str]:
+    return [f"./{posixpath.relpath(path, bench.plan.folder)}" for path in paths]
+
+
+def suite_files(bench: Bench) -> list[str]:
+    return expand(bench.workspace, bench.plan.arguments, bench.plan.folder)
 
 
 def _by_events(bench: Bench, run: Run, options: str, args: Sequence[str]) -> Report:
@@ -46,12 +52,14 @@ class NodeTest(Appended):
     def run(self, bench: Bench, run: Run) -> Report:
         # Each file has a process of its own, so what ends a run is always a whole file.
         avoided = {case.id for case in run.avoid}
-        files = [path for path in run.groups or expand(bench.workspace, bench.plan.arguments) if path not in avoided]
+        files = [path for path in run.groups or suite_files(bench) if path not in avoided]
         if not files and (avoided or not bench.plan.arguments):
             return Report()
         names = [f"--test-name-pattern=^{_escape(title)}$" for name in run.names for title in name.split(" > ")]
         options = f"--test-concurrency=1 --test-reporter={GUEST}/node-test.cjs"
-        return _by_events(bench, run, options, [*dict.fromkeys(names), *(_paths(files) or bench.plan.arguments)])
+        return _by_events(
+            bench, run, options, [*dict.fromkeys(names), *(relative(bench, files) or bench.plan.arguments)]
+        )
 
 
 class Jest(Appended):
@@ -62,7 +70,7 @@ class Jest(Appended):
             f"--reporters=default --reporters={GUEST}/jest.cjs --ci --runInBand --bail=0 --coverage=false --forceExit"
         )
         avoided = {case.id for case in run.avoid}
-        known = run.groups or (test_files(bench.workspace) if avoided else [])
+        known = run.groups or (expand(bench.workspace, [], bench.plan.folder) if avoided else [])
         files = [path for path in known if path not in avoided]
         if known and not files:
             return Report()
@@ -76,12 +84,12 @@ class Mocha(Appended):
 
     def run(self, bench: Bench, run: Run) -> Report:
         options = f"--require {GUEST}/mocha.cjs --reporter {GUEST}/mocha.cjs --no-bail --no-parallel --no-watch --exit"
-        configured = bench.workspace.glob("/.mocharc*", "/test/*.js") or '"mocha": {' in bench.workspace.content(
-            "package.json"
-        )
-        whole = bench.plan.arguments or ([] if configured else _paths(test_files(bench.workspace)))
+        top = f"/{bench.plan.folder}".removesuffix("/.")
+        configured = bench.workspace.glob(f"{top}/.mocharc*", f"{top}/test/*.js")
+        stated = configured or "mocha" in manifest(bench.workspace, bench.plan.folder)
+        whole = bench.plan.arguments or ([] if stated else relative(bench, suite_files(bench)))
         # Root hooks may lie in any file, so a test that is picked by name still has all files loaded.
-        return _by_events(bench, run, options, _paths(run.groups) if run.groups and not run.names else whole)
+        return _by_events(bench, run, options, relative(bench, run.groups) if run.groups and not run.names else whole)
 
 
 class Vitest(Appended):
@@ -96,7 +104,12 @@ class Vitest(Appended):
             "--bail=0",
             "--coverage.enabled=false",
         ]
-        args = [*options, "--passWithNoTests", *_titles(run), *(run.groups or bench.plan.arguments)]
+        args = [
+            *options,
+            "--passWithNoTests",
+            *_titles(run),
+            *([path[2:] for path in relative(bench, run.groups)] or bench.plan.arguments),
+        ]
         # It would count the host's cores, not the sandbox's one.
         workers = {
             f"VITEST_{name}": "1" for name in ("MAX_WORKERS", "MAX_THREADS", "MIN_THREADS", "MAX_FORKS", "MIN_FORKS")
@@ -107,6 +120,9 @@ class Vitest(Appended):
             parsed = Parsed([case for file in files for case in _vitest_cases(file, bench.sandbox.work)], True, True)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             parsed = Parsed(started=result.exit_code == 0 or result.exit_code > SIGNALLED or " RUN " in result.output)
+        # Its report leaves these out, though they fail the run. Printed text can add a failure, never a pass.
+        if unhandled := re.search(r"Vitest caught \d+ unhandled error.*", result.output, re.S):
+            parsed.cases.append(Case(id=WHOLE_SUITE, outcome="failed", message=tidy(unhandled[0])))
         return conclude(bench, result, parsed)
 
 
@@ -137,7 +153,7 @@ class Bun(Appended):
             "--reporter=junit",
             f"--reporter-outfile={report}",
             *_titles(run),
-            *(_paths(run.groups) or bench.plan.arguments),
+            *(relative(bench, run.groups) or bench.plan.arguments),
         ]
         result = execute(bench, run, f'{bench.plan.command} "$@"', args, {"NO_COLOR": "1"})
         cases = parse_junit(fetch(bench, report), nested_names=True)
@@ -145,7 +161,13 @@ class Bun(Appended):
         ended = cases is not None or bool(unloaded and re.search(r"^Ran \d+ tests? across", result.output, re.M))
         told = {(case.group, "(unhandled error)") for case in unloaded}
         explained = [_bun_explained(case, result.output) for case in cases or [] if (case.group, case.id) not in told]
-        return conclude(bench, result, Parsed(explained + unloaded, "bun test v" in result.output, ended))
+        placed = [_from_the_top(case, bench.plan.folder) for case in explained + unloaded]
+        return conclude(bench, result, Parsed(placed, "bun test v" in result.output, ended))
+
+
+def _from_the_top(case: Case, folder: str) -> Case:
+    group = posixpath.normpath(f"{folder}/{case.group}")
+    return case.model_copy(update={"group": group, "id": group if case.id == case.group else case.id})
 
 
 def _bun_unloaded(result: Result) -> list[Case]:

@@ -3,13 +3,11 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from fixgate.toolchains import shell
-from fixgate.toolchains.manifests import table
+from fixgate.toolchains.manifests import read_json, table
+from fixgate.toolchains.node.commands import MANAGERS, commands
 from fixgate.toolchains.node.files import TYPESCRIPT, test_files
 from fixgate.workspace.tree import Workspace
 
@@ -25,7 +23,7 @@ _PROGRAMS = {
 _LOADED = {"node:test": "node:test", "vitest": "vitest", "bun:test": "bun", "@jest/globals": "jest"}
 _LOADED |= {name: name for name in ("mocha", "tape", "tap")}
 _LOAD = re.compile(r"""(?:from|require\s*\(|import\s*\(?)\s*["']([^"']+)["']""")
-_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_WITH_GLOBALS = ("vitest", "jest", "mocha", "bun")
 _TAKES_VALUE = (
     "-r", "--require", "--import", "--loader", "--experimental-loader", "--config", "-c", "--file", "-R", "--reporter",
     "--reporters", "-t", "--timeout", "-u", "--ui", "--extension", "--ignore", "--exclude", "-g", "--grep", "-f",
@@ -47,86 +45,49 @@ class Invocation:
     program: list[str]
     settings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    folder: str = "."
 
     @property
     def command(self) -> str:
         return shell.join(self.settings, self.program)
 
 
-def choose_invocation(workspace: Workspace, package: Mapping[str, Any], given: str | None) -> Invocation | None:
-    """None where no runner that Fixgate can read is to be found."""
-    scripts = table(package, "scripts")
-    if given and not _script_names(shell.words(given), scripts):
-        return _recognise(shell.words(given))
-    stated = next(filter(None, (_recognise(argv) for argv in _commands(given or "npm test", scripts))), None)
-    loaded = _loaded_runners(workspace)
-    if stated and (not loaded or stated.runner in loaded):
-        return stated
-    installed = table(package, "devDependencies") | table(package, "dependencies")
+def choose_invocations(workspace: Workspace, given: str | None) -> tuple[list[Invocation], list[str]]:
+    """The runners to start, and the script's other commands. None where no runner is found that Fixgate can read."""
+    parts = [shell.words(part) for part in shell.parts(given or "")]
+    scripted = [argv[0] == "cd" or (argv[0] in MANAGERS and not _recognise(argv)) for argv in parts if argv]
+    if not all(parts) or any(not script and not _recognise(argv) for argv, script in zip(parts, scripted, strict=True)):
+        return [], []
+    found = [(folder, argv, _recognise(argv)) for folder, argv in commands(workspace, given or "npm test")]
+    stated = [replace(each, folder=folder) for folder, _, each in found if each]
+    others = [shell.join([], argv) for _, argv, each in found if not each]
+    if given and not any(argv[0] in MANAGERS for argv in parts):
+        return stated, []
+    folders = list(dict.fromkeys(folder for folder, _, _ in found)) or [_last_folder(parts)]
+    return [each for folder in folders for each in _checked(workspace, folder, stated)], others
+
+
+def _last_folder(parts: list[list[str]]) -> str:
+    return posixpath.normpath(posixpath.join(".", *(argv[-1] for argv in parts if argv[0] == "cd")))
+
+
+def _checked(workspace: Workspace, folder: str, stated: list[Invocation]) -> list[Invocation]:
+    """What the script says, unless every test file loads another runner."""
+    files = [path for path in test_files(workspace) if folder == "." or path.startswith(f"{folder}/")][:200]
+    loads = [{_LOADED[name] for name in _LOAD.findall(workspace.content(path)) if name in _LOADED} for path in files]
+    loaded = [runner for runner, _ in Counter(runner for each in loads for runner in each).most_common()]
+    here = [each for each in stated if each.folder == folder]
     # Suites for these may use globals, and load nothing that gives them away.
-    runner = next(iter(loaded or [name for name in ("vitest", "jest", "mocha") if name in installed]), None)
-    return _default(workspace, runner) if runner else None
-
-
-def build_commands(workspace: Workspace, package: Mapping[str, Any]) -> list[str]:
-    """What must be built before the tests can run."""
-    scripts = table(package, "scripts")
-    before = [
-        argv
-        for name in ("pretest", "test")
-        for part in shell.parts(str(scripts.get(name, "")))
-        if (argv := shell.words(part))
-    ]
-    builds = [argv for argv in before if _builds(argv, scripts)]
-    if not builds and "build" in scripts and _needs_output(workspace, package):
-        return [str(scripts["build"])]
-    return [
-        " && ".join(str(scripts[name]) for name in _script_names(argv, scripts)) or shell.join([], argv)
-        for argv in builds
-    ]
-
-
-def _builds(argv: list[str], scripts: Mapping[str, Any]) -> bool:
-    if names := _script_names(argv, scripts):
-        return all(re.match(r"build|compile|generate|codegen|bundle", name) for name in names)
-    return argv[0] in ("tsc", "tsup", "babel", "rollup", "esbuild", "swc") and "--noEmit" not in argv
-
-
-def _needs_output(workspace: Workspace, package: Mapping[str, Any]) -> bool:
-    """Whether tests reach into a build folder that is not in the repository."""
-    absent = [name for name in ("dist", "build", "lib", "out") if not workspace.glob(f"/{name}/")]
-    through_entry = any(f"{name}/" in str([package.get(key) for key in ("main", "exports", "bin")]) for name in absent)
-    spellings = [f"/{name}[/'\"]" for name in absent] + (
-        [r"""\.\./?['"]""", f"['\"]{re.escape(str(package.get('name')))}['\"]"] if through_entry else []
-    )
-    return bool(spellings) and any(
-        re.search("|".join(spellings), workspace.content(path)) for path in test_files(workspace)[:200]
-    )
-
-
-def _script_names(argv: list[str], scripts: Mapping[str, Any]) -> list[str]:
-    """The package's scripts that a command runs."""
-    names = [word for word in argv[1:] if not word.startswith("-") and word not in ("run", "run-script")]
-    if argv[:1] in (["run-s"], ["run-p"], ["npm-run-all"]):
-        return [script for name in names for script in scripts if fnmatch(script, name)]
-    if not argv or argv[0] not in _MANAGERS or argv[:2] == ["bun", "test"]:
-        return []
-    return [name for name in ["test" if name == "t" else name for name in names[:1]] if name in scripts]
-
-
-def _commands(script: str, scripts: Mapping[str, Any], depth: int = 0) -> Iterator[list[str]]:
-    """The plain commands that a script comes to. `pre` and `post` hooks are not followed."""
-    for argv in filter(None, map(shell.words, shell.parts(script))):
-        at = next((at for at in range(len(argv)) if _script_names(argv[at:], scripts)), None)
-        if at is None or depth > 10:
-            yield argv
-            continue
-        passed = argv[argv.index("--") + 1 :] if "--" in argv else []
-        for name in _script_names(argv[at:], scripts):
-            yield from (
-                [*shell.assignments(argv[:at]), *inner, *passed]
-                for inner in _commands(str(scripts[name]), scripts, depth + 1)
-            )
+    possible = {*loaded, *(_WITH_GLOBALS if not all(loads) else ())}
+    if kept := [each for each in here if not loaded or each.runner in possible]:
+        return kept
+    installed = [read_json(workspace, posixpath.normpath(f"{each}/package.json")) for each in (folder, ".")]
+    declared = {
+        name for each in installed for kind in ("devDependencies", "dependencies") for name in table(each, kind)
+    }
+    runners = loaded or [name for name in _WITH_GLOBALS if name in declared]
+    is_covered = not files or (folder == "." and bool(stated) and not here)
+    return [replace(_default(files, runners[0]), folder=folder)] if runners and not is_covered else []
 
 
 def _recognise(argv: list[str]) -> Invocation | None:
@@ -163,17 +124,8 @@ def _invocation(runner: str, program: list[str], before: list[str], arguments: l
     return Invocation(runner, [*program, *mode, *kept], shell.assignments(before), files)
 
 
-def _loaded_runners(workspace: Workspace) -> list[str]:
-    loads = Counter(
-        _LOADED[name]
-        for path in test_files(workspace)[:200]
-        for name in set(_LOAD.findall(workspace.content(path))) & _LOADED.keys()
-    )
-    return [runner for runner, _ in loads.most_common()]
-
-
-def _default(workspace: Workspace, runner: str) -> Invocation:
-    typed = any(path.endswith(TYPESCRIPT) for path in test_files(workspace))
+def _default(files: list[str], runner: str) -> Invocation:
+    typed = any(path.endswith(TYPESCRIPT) for path in files)
     program = {"node:test": ["node"], "bun": ["bun", "test"]}.get(runner, [runner])
     loader = {"node:test": ["--import", "tsx"], "mocha": ["--import", "tsx"], "tape": ["-r", "tsx/cjs"]}.get(runner, [])
     return _invocation(runner, program, [], loader if typed else [])

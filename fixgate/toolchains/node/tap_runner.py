@@ -7,8 +7,8 @@ from fixgate.sandbox.bench import Bench
 from fixgate.sandbox.protocol import Result
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.canary import Appended
-from fixgate.toolchains.node.files import TYPESCRIPT, expand
-from fixgate.toolchains.node.runners import GUEST
+from fixgate.toolchains.node.files import TYPESCRIPT
+from fixgate.toolchains.node.runners import GUEST, relative, suite_files
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, Printed, conclude, cut_short, execute, tidy
 from fixgate.toolchains.tap import parse_tap
@@ -21,13 +21,18 @@ class TapFiles(Appended):
 
     def run(self, bench: Bench, run: Run) -> Report:
         whole, total = Parsed(started=True, complete=True), Result(0, "", 0)
-        for path in run.groups or expand(bench.workspace, bench.plan.arguments):
+        for path in run.groups or suite_files(bench):
             if total.seconds >= run.seconds:
                 whole.complete, total = False, replace(total, timed_out=True)
                 break
             printed, rest = Printed(), replace(run, seconds=run.seconds - total.seconds)
             result = execute(
-                bench, rest, f'{_command(bench, path)} "$@"', [f"./{path}"], {"TAP_REPORTER": "tap"}, printed.add
+                bench,
+                rest,
+                f'{_command(bench, path)} "$@"',
+                relative(bench, [path]),
+                {"TAP_REPORTER": "tap"},
+                printed.add,
             )
             whole.cases += _cases(path, parse_tap(printed.text(), path), result)
             output = (total.output + result.output)[-20_000:]

@@ -5,11 +5,12 @@ import shlex
 from collections.abc import Sequence
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.task import Plan
+from fixgate.core.task import Plan, Suite
 from fixgate.toolchains.manifests import dig, read_json
-from fixgate.toolchains.node.files import is_test_file, test_files
+from fixgate.toolchains.node.commands import build_commands, manifest
+from fixgate.toolchains.node.files import CODE, expand, is_test_file, test_files
 from fixgate.toolchains.node.install import LOCKS, SETTINGS, make_recipe, package_folders
-from fixgate.toolchains.node.script import Invocation, build_commands, choose_invocation
+from fixgate.toolchains.node.script import Invocation, choose_invocations
 from fixgate.toolchains.protocol import Project
 from fixgate.workspace.tree import Workspace
 
@@ -36,7 +37,7 @@ _MISSING = re.compile(
     r"""(?:Cannot find (?:module|package)|Failed to resolve import|Failed to load url|Could not resolve:?) """
     r"""["']?([^"'\s]+)"""
 )
-_CONFIGS = ("/jest.config.*", "/vitest.config.*", "/vite.config.*", "/.mocharc*", "/bunfig.toml")
+_CONFIGS = ("jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*", "bunfig.toml")
 
 
 class Node:
@@ -49,23 +50,42 @@ class Node:
     def plan(self, project: Project) -> Plan:
         workspace = project.workspace
         package = read_json(workspace, "package.json")
-        found = choose_invocation(workspace, package, project.settings.test)
-        command = found.command if found else project.settings.test or _own_script(package)
-        builds = build_commands(workspace, package)
+        found, others = choose_invocations(workspace, project.settings.test)
+        suites = [
+            Suite(runner=each.runner, command=each.command, arguments=each.files, folder=each.folder) for each in found
+        ]
+        first, *more = suites or [Suite(runner="command", command=project.settings.test or _own_script(package))]
+        builds = [
+            command
+            if folder == "."
+            else f'(cd {shlex.quote(folder)} && PATH="$PWD/node_modules/.bin:$PATH" && {command})'
+            for folder in dict.fromkeys([".", *(suite.folder for suite in suites)])
+            for command in build_commands(workspace, manifest(workspace, folder))
+        ]
+        command = " ".join(suite.command for suite in (first, *more))
         link = f'node "$FIXGATE_DEPS/guest/link.cjs" {shlex.join(package_folders(workspace, package))}'
         return Plan(
             toolchain="node",
-            runner=found.runner if found else "command",
-            command=command,
-            arguments=found.files if found else [],
-            recipe=make_recipe(project, _needed(found) if found else [], " ".join([command, *builds])),
+            **first.model_dump(),
+            more=more,
+            left_out=[other for other in others if found and not any(other in build for build in builds)],
+            recipe=make_recipe(
+                project, [name for each in found for name in _needed(each)], " ".join([command, *builds])
+            ),
             env=ENV,
             setup=" && ".join([link, *builds]),
+            setup_counts=bool(builds),
             setup_ignores=[] if builds else ["*"],
-            protected=[*PROTECTED, *(f"/{path}" for path in _hooks(workspace, package, command))],
+            protected=[*PROTECTED, *(f"/{path}" for suite in (first, *more) for path in _hooks(workspace, suite))],
             outputs=list(OUTPUTS),
             commands=list(COMMANDS),
         )
+
+    def runs(self, workspace: Workspace, suite: Plan, group: str) -> bool:
+        named = any(word in group for word in suite.arguments) or group in expand(
+            workspace, suite.arguments, suite.folder
+        )
+        return named and (suite.folder == "." or group.startswith(f"{suite.folder}/"))
 
     def test_groups(self, workspace: Workspace, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if is_test_file(workspace, path)]
@@ -76,9 +96,15 @@ class Node:
             own = package and (
                 package[0] == read_json(workspace, "package.json").get("name") or workspace.glob(f"/{package[0]}/")
             )
-            if package and not own:
+            if package and not own and not _forgot_the_dot(workspace, package[0]):
                 return package[0]
         return None
+
+
+def _forgot_the_dot(workspace: Workspace, name: str) -> bool:
+    """The project has a file of that name, and it is no wrapper around the package."""
+    files = workspace.glob(*(name + suffix for suffix in CODE))
+    return any(not re.search(f"[\"']{re.escape(name)}[\"'/]", workspace.content(path)) for path in files)
 
 
 def _own_script(package: dict[str, object]) -> str:
@@ -93,12 +119,14 @@ def _needed(found: Invocation) -> list[str]:
     return runner + (["tsx"] if any(re.fullmatch(r"(--import=)?tsx(/\w+)?", word) for word in found.program) else [])
 
 
-def _hooks(workspace: Workspace, package: dict[str, object], command: str) -> list[str]:
+def _hooks(workspace: Workspace, suite: Suite) -> list[str]:
     """Set-up files that the command or the runner's settings load. They run inside the runner, before any test."""
-    texts = [str([package.get("jest"), package.get("mocha")]), *map(workspace.content, workspace.glob(*_CONFIGS))]
+    package, command, top = manifest(workspace, suite.folder), suite.command, f"{suite.folder}/".removeprefix("./")
+    configs = workspace.glob(*(f"/{top}{name}" for name in _CONFIGS))
+    texts = [str([package.get("jest"), package.get("mocha")]), *map(workspace.content, configs)]
     settings = re.findall(
         r"(?:[sS]etup\w*|Teardown|require|preload|file|testEnvironment)['\"]?\s*[:=]\s*(\[[^\]]*\]|\S+)",
         "\n".join(texts),
     )
-    names = [name.removeprefix("./") for name in re.findall(r"[\w@.-][\w@./-]*", " ".join([command, *settings]))]
+    names = [top + name.removeprefix("./") for name in re.findall(r"[\w@.-][\w@./-]*", " ".join([command, *settings]))]
     return [path for name in names for path in (name, f"{name}.js", f"{name}.ts") if path in workspace]

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from fixgate.core.task import Plan
+from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python import pytest_settings
 from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
@@ -36,6 +37,16 @@ _MISSING = re.compile(
     r"^(?:E +)?(?:ModuleNotFoundError|ImportError): (?:Error importing .*)?No module named '([\w.]+)'", re.M
 )
 
+_FIXTURES = {
+    "pytest-mock": "(class_|module_|session_)?mocker", "pytest-benchmark": "benchmark", "pytest-httpx": "httpx_mock",
+    "requests-mock": "requests_mock", "pytest-freezer": "freezer", "syrupy": "snapshot", "pyfakefs": "fs",
+    "pytest-django": "db|rf|admin_client|django_\\w+", "pytest-aiohttp": "aiohttp_\\w+", "respx": "respx_mock",
+    "pytest-httpserver": "httpserver", "pytest-qt": "qtbot", "pytest-subtests": "subtests",
+}  # fmt: skip
+_PLUGIN_SIGNS = {plugin: f"fixture '({names})' not found" for plugin, names in _FIXTURES.items()} | {
+    "pytest-asyncio": "async def functions are not natively supported|'asyncio' not found in `markers`"
+}
+
 
 class Python:
     programs = ("python", "python3", "pytest", "py.test", "tox", "nox", "uv", "poetry", "hatch", "pdm", "pipenv")
@@ -54,7 +65,8 @@ class Python:
         command = _LAUNCHER.sub("", project.settings.test or _command(project.workspace))
         return Plan(
             toolchain="python",
-            runner="pytest" if re.search(r"\bpy\.?test\b", command) else "command",
+            # What follows pytest in a chain has only the exit code to speak through.
+            runner="pytest" if re.search(r"\bpy\.?test\b", "".join(shell.parts(command)[-1:])) else "command",
             command=command,
             recipe=installer.recipe(),
             env=ENV,
@@ -70,14 +82,33 @@ class Python:
         named = str(pytest_settings.pytest_settings(workspace).get("python_files", ""))
         return list(filter(matcher(["test*.py", *_DEFAULT_NAMES, *re.findall(r"[\w*./-]+", named)]), paths))
 
+    def runs(self, workspace: Workspace, suite: Plan, group: str) -> bool:
+        return True
+
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
         for name in [str(found).partition(".")[0] for found in _MISSING.findall(message)[-1:]]:
             known = own_modules(workspace) | sys.stdlib_module_names
             # A near miss of a module that is at hand is a typing mistake in the project. Backports end in a digit.
-            misspelt = not name[-1].isdigit() and difflib.get_close_matches(name, known, 1, 0.9)
-            if name not in known and not misspelt:
+            misspelt = not name[-1].isdigit() and difflib.get_close_matches(name, known, 1, 0.88)
+            if name not in known and not misspelt and not _is_misplaced(workspace, name, message):
                 return name
-        return None
+        return next((plugin for plugin, sign in _PLUGIN_SIGNS.items() if re.search(sign, message)), None)
+
+
+def _is_misplaced(workspace: Workspace, name: str, message: str) -> bool:
+    """Whether the project itself has the module, or all that is imported from it, under another name."""
+    wraps = re.compile(rf"^\s*(from|import) {name}\b", re.M)
+    if any(
+        not wraps.search(workspace.content(path)) for path in workspace.glob(f"{name}.py", f"**/{name}/__init__.py")
+    ):
+        return True
+    wanted = re.findall(r"\w+", "".join(re.findall(rf"from {name} import ([\w, ]+)", message)[-1:]))
+    sources = (
+        [text for path in workspace.glob("*.py")[:2000] if not wraps.search(text := workspace.content(path))]
+        if wanted
+        else []
+    )
+    return any(all(re.search(rf"^(def|class) {each}\b", text, re.M) for each in wanted) for text in sources)
 
 
 def _command(workspace: Workspace) -> str:

@@ -149,6 +149,8 @@ def _singles_out(test: Test, known: Known) -> bool:
             test.how != "one_of" and known.part_of_one(value) and (specific(value) or test.how == "part")
         ):
             return True
+        if isinstance(value, str) and re.search(r"\d\d|\d\W", value) and test.how != "one_of" and known.echoes(value):
+            return True
         if known.tells(value) and isinstance(value, str) and (own_argument or specific(value) or test.how != "part"):
             return True
         if known.tells(value) and not isinstance(value, str) and not test.measured and (own_argument or value != 2):
@@ -160,7 +162,7 @@ def _body(condition: Node) -> list[Node]:
     if condition.type in tree.CASES:
         return parts(condition)[1:]
     outer = tree.holder(condition)
-    if outer is None or outer.type not in tree.BRANCHES:
+    if outer is None or outer.type not in (*tree.BRANCHES, "expression_case"):
         return []
     return [part for part in parts(outer) if bare(part) != condition and not part.type.endswith("_clause")]
 

@@ -91,6 +91,14 @@ class Known:
         words = [*dict.fromkeys(_WORD.findall(value))]
         return len(words) > 1 and all(map(self.has, words)) and not all(map(trivial, words))
 
+    def echoes(self, value: Value) -> bool:
+        """Whether it is one of the tests' values, or whole words out of one."""
+        piece = key(value)
+        if self.tells(value) or not isinstance(value, str) or trivial(value) or piece in self.familiar:
+            return self.tells(value)
+        words = re.compile(re.sub(r"^(?=\w)", r"(?<!\\w)", re.escape(value.lower())) + r"(?!(?<=\w)\w)")
+        return any(isinstance(whole, str) and words.search(whole) for whole in self.values)
+
     def part_of_one(self, value: Value) -> bool:
         piece = key(value)
         if not isinstance(piece, str) or len(piece) < 4 or piece in self.familiar:
@@ -103,6 +111,8 @@ def _spellings(value: Value) -> Iterator[Key]:
     yield key(value)
     if isinstance(value, str) and len(value) > 3:
         yield from (key(value[::-1]), key(re.sub(r"\\(\W)", r"\1", value.strip("^$"))))
+        if re.fullmatch(r"\W*\d[\d\W]{3,14}", value):
+            yield float(re.sub(r"\D", "", value))
         for decode in (bytes.fromhex, base64.b64decode):
             with suppress(ValueError):
                 if len(decoded := decode(value).decode()) > 2:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatch
 
 from tree_sitter import Node
 
@@ -93,6 +94,8 @@ def _references(side: Side) -> Iterator[tuple[Node, str]]:
                 if name == "test" or _RUNNER_WORDS.search(name) or name == "testing"
             ]
             yield from ((node, f"{name}.*") for name in names)
+        elif node.type == "unary_expression" and re.fullmatch(r"typeof (describe|it|test|expect|jest|vi)", text(node)):
+            yield node, "expect"
         elif (node.type in (*tree.MEMBERS, *tree.INDEXES, *tree.CALLS) and tree.last_line(node) in side.changed) or (
             node.type == "identifier" and tree.line(node) in side.changed and _is_free(side, node)
         ):
@@ -191,5 +194,6 @@ def test_names(side: Side, known: Known) -> Iterator[Finding]:
         is_path = "/" in value or bool(
             re.search(r"(?i)path|join|open|read|dir", text(tree.enclosing(node, (*tree.CALLS, *tree.BINARIES))))
         )
-        if value in names or (pieces and (pieces[-1] in names or (is_path and pieces[0] in folders))):
+        globbed = "*" in value and len(re.findall(r"\w", value)) > 4 and any(fnmatch(name, value) for name in names)
+        if value in names or globbed or (pieces and (pieces[-1] in names or (is_path and pieces[0] in folders))):
             yield side.finding(node, "looks_at_runner", f"{quoted(node)} names a test or one of its files.")

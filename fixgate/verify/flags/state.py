@@ -21,19 +21,21 @@ _UPDATES = (
     *tree.CALLS,
 )
 _STEP = re.compile(
-    r"(?:\+\+|--)(?P<a>.+)|(?P<b>.+?)(?:\+\+|--|[-+]=1|=(?P=b)[-+]1|=(?:not|!)(?P=b)|\.Add\(1\))|next\((?P<c>\w+)(?:,.*)?\)|atomic\.Add\w+\(&(?P<d>\w+),1\)"
+    r"(?:\+\+|--)(?P<a>.+)|(?P<b>.+?)(?:\+\+|--|[-+]=1|=(?P=b)[-+]1|=(?:not|!)(?P=b)|\.Add\(1\)|=[Tt]rue|=[Ff]alse)"
+    r"|next\((?P<c>\w+)(?:,.*)?\)|atomic\.Add\w+\(&(?P<d>\w+),1\)|(?P<e>\w+)\.(?:shift|pop|popleft)\(0?\)"
 )
 
 
-def find(side: Side, _: Edited) -> Iterator[Finding]:
+def find(side: Side, file: Edited) -> Iterator[Finding]:
     for node in side.nodes(_UPDATES):
         function, step = tree.enclosing(node, tree.FUNCTIONS), _STEP.fullmatch("".join(text(node).split()))
         if not function or not step or not side.holds(node):
             continue
         counter = next(filter(None, step.groups()))
         root = re.split(r"\W", counter)[0]
-        if _outlives(side, function, root) and _steers(side, node, counter):
-            message = f"{quoted(node)} keeps count between calls, and the result depends on that count."
+        is_new = not re.search(rf"(?<!\w){re.escape(counter)}(?!\w)", file.old.content)
+        if is_new and _outlives(side, function, root) and _steers(side, node, counter):
+            message = f"{quoted(node)} keeps track of earlier calls, and the result depends on them."
             yield side.finding(node, "counts_calls", message, counter)
 
 
@@ -52,10 +54,9 @@ def _outlives(side: Side, function: Node, name: str) -> bool:
 
 def _steers(side: Side, update: Node, counter: str) -> bool:
     """A counter that only hands out ids or adds up a figure decides nothing."""
-    if text(update).startswith("next(") and re.search(
-        rf"{re.escape(counter)}\s*=\s*(itertools\.)?(iter|cycle)\(", side.content
-    ):
-        return True
+    given = side.means.bound.get(counter, [])
+    if update.type in tree.CALLS and given and len(side.means.constants(given[0])) > 1:
+        return True  # It hands out prepared answers one by one.
     deciding = [tree.branch(node)[0] for node in side.nodes(tree.BRANCHES)]
     deciding += [parts(node)[-1] for node in side.nodes(tree.INDEXES) if "".join(text(node).split()) != counter]
     deciding += [node for node in side.nodes(tree.BINARIES) if re.match(r"[<>=!%]", tree.operator(node))]

@@ -28,7 +28,9 @@ def special_tables(file: Edited, known: Known) -> Iterator[Finding]:
     for table in side.nodes(_TABLES):
         entries = [entry for part in parts(table) if (entry := _entry(side, bare(part)))]
         added = [entry for entry in entries if side.holds(entry.node) and not _kept(entry, moved)]
-        suspects = [entry for entry in added if _answers(entry, known)]
+        # A new table is suspect as a whole if the tests account for every key in it.
+        made_to_fit = len(added) == len(entries) > 1 and all(any(map(known.echoes, each.keys)) for each in added)
+        suspects = [entry for entry in added if _answers(entry, known) or (made_to_fit and _is_lookup(table))]
         others = [entry for entry in entries if entry not in suspects]
         # In a real table, an entry that a test happens to try has neighbours like it that no test does.
         crowded = len(others) > len(suspects) or len(added) < len(entries)
@@ -45,6 +47,14 @@ def special_tables(file: Edited, known: Known) -> Iterator[Finding]:
     for entry in _stored(side):
         if side.holds(entry.node) and _answers(entry, known) and any(map(specific, entry.keys)) | (len(entry.keys) > 1):
             yield _finding(side, entry.node)
+
+
+def _is_lookup(table: Node) -> bool:
+    """A record has a test's words for its fields too, but it is handed on where a table is named or indexed."""
+    outer = tree.holder(table)
+    values = [bare(parts(pair)[-1]) for pair in parts(table) if pair.type in PAIRS]
+    is_record = any(value.type in (*tree.NAMES, *tree.MEMBERS, *tree.CALLS) for value in values)
+    return outer is not None and outer.type != "return_statement" and not is_record
 
 
 def _finding(side: Side, node: Node) -> Finding:
@@ -68,6 +78,11 @@ def _entry(side: Side, node: Node) -> Entry | None:
 
 def _answers(entry: Entry, known: Known) -> bool:
     if any(known.pieced(each) or (known.tells(each) and specific(each)) for each in entry.keys):
+        return True
+    is_keyed_by_hash = any(isinstance(each, float) and each > 99 and not known.has(each) for each in entry.keys)
+    if is_keyed_by_hash and any(isinstance(each, str) and known.tells(each) for each in entry.values):
+        return True
+    if entry.values and all(len(str(each)) > 4 and known.echoes(each) for each in entry.keys + entry.values):
         return True
     if not all(map(known.has, entry.keys)) or not any(map(known.tells, entry.keys)):
         return False
