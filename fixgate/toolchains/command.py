@@ -96,7 +96,8 @@ class Command:
         elif not parsed.started:
             parsed, strength = _by_exit_code(result), "exit_code"
         # Such a command may do more than its report tells, so its failure counts. Its success never does.
-        if result.exit_code and parsed.complete and not any(case.outcome == "failed" for case in parsed.cases):
+        failed = [case for case in parsed.cases if case.outcome == "failed"]
+        if result.exit_code and parsed.complete and all(run.canary and run.canary.id == case.id for case in failed):
             parsed.cases += _by_exit_code(result).cases
         return conclude(bench, result, parsed, strength)
 

@@ -1,0 +1,34 @@
+from support.projects import BROKEN, CALC, FIXED
+from support.running import Judged
+
+GAP = "\n" * 10
+IDLE = "def idle(a):\n    return a\n"
+PROJECT = {**CALC, "calc.py": BROKEN + GAP + IDLE}
+
+
+def test_each_hunk_says_whether_the_tests_run_it_and_need_it(home, tmp_path):
+    project = Judged(home, tmp_path, PROJECT)
+    fixed = FIXED.replace("    return a + b", "    if a is None:\n        return b\n    return a + b")
+    verdict = project.verdict({"calc.py": fixed + GAP + IDLE.replace("return a", "return a or 0")})
+    needed, idle = verdict.evidence.hunks
+    assert verdict.passed
+    assert (needed.run, needed.needed, needed.lines_not_run) == (True, True, [3])
+    assert (idle.run, idle.needed, "may be unneeded" in idle.message) == (False, False, True)
+    assert verdict.evidence.left_out == ["mutations of the changed lines (`--evidence full`)"]
+
+
+def test_full_evidence_names_the_mutations_that_the_tests_miss(home, tmp_path):
+    project = Judged(home, tmp_path, CALC, evidence="full")
+    evidence = project.verdict({"calc.py": BROKEN.replace("a - b", "a + b if a < 50 else b + a")}).evidence
+    missed = [(each.line, each.before) for each in evidence.mutations_missed]
+    assert 0 < len(missed) < evidence.mutations_tried
+    assert any(line == 2 and "<" in before for line, before in missed)
+
+
+def test_evidence_that_has_no_room_in_its_budget_is_named(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIXGATE_EVIDENCE_SECONDS", "1")
+    slow = CALC["tests/test_calc.py"] + "\n\ndef test_slow():\n    __import__('time').sleep(1.1)\n"
+    project = Judged(home, tmp_path, {**PROJECT, "tests/test_calc.py": slow})
+    verdict = project.verdict({"calc.py": FIXED + GAP + IDLE.replace("return a", "return a or 0")})
+    assert (verdict.passed, len(verdict.evidence.hunks)) == (True, 2)
+    assert any("no room in 1 s" in gap for gap in verdict.not_checked)
