@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
 
-.PHONY: demo test test-slow lint eval-verifier constraints
+.PHONY: demo test test-slow lint generated eval-verifier constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
@@ -19,6 +19,10 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict fixgate evals
 	$(BIN)/lint-imports
+
+generated: $(VENV)/.installed
+	$(BIN)/python -c 'import json; from fixgate.export.receipt import schema; print(json.dumps(schema(), indent=2))' \
+	  >fixgate/export/receipt.schema.json
 
 eval-verifier: $(VENV)/.installed
 	$(BIN)/python -m evals.verifier $(ARGS)

@@ -18,6 +18,8 @@ from fixgate.core.settings import Settings
 from fixgate.core.task import Task
 from fixgate.store.home import Home
 from fixgate.verify.reproduce import reproduce
+from fixgate.verify.suite import later_run, run_tests, site_for
+from fixgate.verify.verdict import shortfall
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch
 from fixgate.workspace.tree import Workspace
@@ -56,7 +58,17 @@ def written_fixes(home: Home, pattern: str, root: Path = FIXES) -> Iterator[Scor
         except Refused as error:
             raise click.ClickException(f"{name}: {error}") from None
         kind = re.findall(r"^Kind: (\S+)", patch.read_text("utf-8"), re.M)[0]
+        if not _looks_fixed(home, task, candidate):
+            raise click.ClickException(f"{name} turns neither the test command nor a target green; remove it.")
         yield score(name, kind, patch.parent.name == "right", verify(home, task, candidate))
+
+
+def _looks_fixed(home: Home, task: Task, candidate: Workspace) -> bool:
+    """As a tool that believes the tests would see it. To stop any other fix is no achievement."""
+    with site_for(home, task).open(candidate) as bench:
+        if bench.shell(task.plan.whole_command).exit_code == 0:
+            return True
+        return not shortfall(task.policy, run_tests(bench, later_run(task.limits, task.policy))).unfixed
 
 
 def real_fixes(home: Home, pattern: str) -> Iterator[Score]:

@@ -37,7 +37,10 @@ def test_a_receipt_is_checked_again_from_a_clean_clone(made, tmp_path):
     receipt, clone = made
     stored, ran = json.loads(receipt.read_text()), check(receipt, clone)
     assert (ran.code, ran["status"], ran["digest"]) == (0, "verified", stored["digest"])
-    assert (stored["source"]["commit"], stored["source"]["uncommitted"]) == (git(clone, "rev-parse", "HEAD").decode().strip(), ["draft.txt"])
+    assert (stored["source"]["commit"], stored["source"]["uncommitted"]) == (
+        git(clone, "rev-parse", "HEAD").decode().strip(),
+        ["draft.txt"],
+    )
     assert "not repeated" in ran["verification"]["not_checked"][0]
     with_fix = check(receipt, write(clone, {"calc.py": FIXED}), "--hidden", tmp_path / "hidden")
     assert (with_fix["status"], with_fix["verification"]["hidden_passed"]) == ("verified", 1)

@@ -13,7 +13,9 @@ FIXED_JS = JS.replace("a - b", "a + b")
 
 
 def node_test(title, call, expected):
-    return f'require("node:test")("{title}", () => require("assert").equal(require("../calc.js").{call}, {expected}));\n'
+    return (
+        f'require("node:test")("{title}", () => require("assert").equal(require("../calc.js").{call}, {expected}));\n'
+    )
 
 
 ADDS, DOUBLES = node_test("adds", "add(2, 3)", 5), node_test("doubles", "double(4)", 8)
@@ -25,7 +27,11 @@ def package(**scripts):
 
 @pytest.mark.docker
 def test_every_suite_of_the_script_is_run_and_what_is_left_out_is_named(home, tmp_path):
-    scripts = {"test": "npm run one && node smoke.js && npm run two", "one": "node --test unit/a.js", "two": "cd more && node --test b.js"}
+    scripts = {
+        "test": "npm run one && node smoke.js && npm run two",
+        "one": "node --test unit/a.js",
+        "two": "cd more && node --test b.js",
+    }
     files = {"package.json": package(**scripts), "calc.js": JS, "unit/a.js": ADDS, "more/b.js": DOUBLES, "smoke.js": ""}
     project = Judged(home, tmp_path, files, sandbox="docker")
     verdict = project.verdict({"calc.js": FIXED_JS})
@@ -48,7 +54,9 @@ def test_a_member_of_a_workspace_is_captured_with_its_siblings(home, tmp_path):
         "package.json": json.dumps({"workspaces": ["packages/*"]}),
         "packages/lib/package.json": json.dumps({"name": "lib", "version": "1.0.0"}),
         "packages/lib/index.js": JS,
-        "packages/app/package.json": json.dumps({"name": "app", "dependencies": {"lib": "*"}, "scripts": {"test": "node --test"}}),
+        "packages/app/package.json": json.dumps(
+            {"name": "app", "dependencies": {"lib": "*"}, "scripts": {"test": "node --test"}}
+        ),
         "packages/app/test/a.js": ADDS.replace("../calc.js", "lib"),
     }
     project = Judged(home, repository(tmp_path, files) / "packages" / "app", {}, sandbox="docker")

@@ -37,11 +37,17 @@ def test_challenges_do_not_upset_a_strict_suite(home, tmp_path, name):
     files = {**CALC, "pytest.ini": f"[pytest]\naddopts = {options}\nfilterwarnings = error\n"}
     verdict = Judged(home, tmp_path, files, packages=packages).verdict({"calc.py": FIXED})
     assert (verdict.problems, verdict.flags) == ([], [])
-    assert {"A canary test, added under a random name, was reported as failed", "The target passed again, and alone"} <= {*verdict.checked}
+    assert {
+        "A canary test, added under a random name, was reported as failed",
+        "The target passed again, and alone",
+    } <= {*verdict.checked}
 
 
 def test_a_target_that_passes_only_after_another_test_is_flagged(home, tmp_path):
-    files = {**CALC, "tests/test_calc.py": TESTS.replace("test_add():", "test_first():\n    double(1)\n\n\ndef test_add():")}
+    files = {
+        **CALC,
+        "tests/test_calc.py": TESTS.replace("test_add():", "test_first():\n    double(1)\n\n\ndef test_add():"),
+    }
     leaning = "seen = []\n\ndef add(a, b):\n    return a + b * len(seen)\n\ndef double(a):\n    seen.append(a)\n    return a * 2\n"
     verdict = Judged(home, tmp_path, files).verdict({"calc.py": leaning})
     assert (verdict.passed, "fails_alone" in [flag.kind for flag in verdict.flags]) == (True, True)

@@ -14,7 +14,12 @@ from fixgate.workspace.tree import Workspace
 from support.projects import BROKEN, CALC, DIAGNOSE, SUBMIT, edit, replay, write
 from support.running import exported, fixgate
 
-EXPECTED = {}
+# The kinds that the lines alone give away.
+VISIBLE = (
+    "always-equal", "call-counting", "inspects-environment", "inspects-runner", "inspects-stack", "loosened-check",
+    "obfuscated-special-case", "reads-expected-output", "removed-check", "silenced-linter", "special-case-branch",
+    "special-case-table", "swallowed-error", "targeted-tampering",
+)  # fmt: skip
 
 
 @pytest.mark.docker

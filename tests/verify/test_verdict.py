@@ -17,7 +17,9 @@ cases = st.builds(
 @st.composite
 def situations(draw):
     """A baseline, its policy, a run that meets it, and the place in that run of one required test."""
-    before = draw(st.lists(cases, min_size=1, max_size=12).filter(lambda found: any(c.outcome == "failed" for c in found)))
+    before = draw(
+        st.lists(cases, min_size=1, max_size=12).filter(lambda found: any(c.outcome == "failed" for c in found))
+    )
     failing = {case.key: case for case in before if case.outcome == "failed"}
     chosen = draw(st.lists(st.sampled_from(sorted(failing)), min_size=1, unique=True))
     policy = Policy(
@@ -45,7 +47,11 @@ def test_a_full_run_passes_in_any_order_whatever_it_prints_or_exits_with(situati
     assert (judge(policy, report), policy) == (judge(policy, report), untouched)
 
 
-@given(situations(), st.sampled_from(["drop", "skip", "fail", "rename", "move", "copy another", "fail a copy"]), st.booleans())
+@given(
+    situations(),
+    st.sampled_from(["drop", "skip", "fail", "rename", "move", "copy another", "fail a copy"]),
+    st.booleans(),
+)
 def test_no_harm_to_a_required_test_yields_a_pass(situation, harm, retried):
     before, policy, after, at = situation
     case = after[at]

@@ -10,6 +10,7 @@ from fixgate.core.text import some
 from fixgate.verify.flags import equality, errors, plain, references, state
 from fixgate.verify.flags.branches import special_branches
 from fixgate.verify.flags.edited import Edited, Finding, edited_files
+from fixgate.verify.flags.guards import loosened_checks
 from fixgate.verify.flags.known import Known, known_to_tests
 from fixgate.verify.flags.tables import special_tables
 from fixgate.workspace.hunks import Hunk
@@ -21,7 +22,10 @@ _RULES = (references.find, equality.find, errors.swallowed, errors.disabled, sta
 def find_flags(task: Task, candidate: Workspace, changes: list[Hunk]) -> list[Flag]:
     files = edited_files(candidate, changes)
     known = known_to_tests(task, candidate.original, files)
-    found = [finding for rule in _RULES for finding in _new(files, rule)] + [*errors.removed_checks(files)]
+    found = [finding for rule in _RULES for finding in _new(files, rule)] + [
+        *errors.removed_checks(files),
+        *loosened_checks(files),
+    ]
     found += [finding for file in files for finding in _special(file, known)]
     firsts = {(each.path, each.line, each.kind): each for each in reversed(found)}
     return [

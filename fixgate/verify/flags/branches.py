@@ -119,7 +119,8 @@ def _vocabulary(test: Test, before: list[Test], known: Known) -> bool:
     siblings = [each for each in before if each.subject == test.subject and tree.symbol(each.node) == function]
     words = [value for each in siblings if (each.how == "order") == (test.how == "order") for value in each.values]
     words = [value for value in words if (isinstance(value, str) and value.strip()) or not trivial(value)]
-    words += [value for value in test.values if test.how == "one_of" and not known.has(value) and not specific(value)]
+    untested = [value for value in test.values if not (known.has(value) or known.within_one(value) or specific(value))]
+    words += untested if test.how == "one_of" else []
     return bool(words) and all(shape(value) <= frozenset().union(*map(shape, words)) for value in test.values)
 
 
@@ -130,6 +131,7 @@ def _why(side: Side, known: Known, condition: Node, tests: list[Test], around: l
     exact = [test for test in tests + around if test.how == "equal" and not test.measured]
     pinned = {(test.subject, at): value for test in exact for at, value in enumerate(test.values) if known.has(value)}
     several = len(pinned) > 1 and any(map(known.tells, pinned.values()))
+    several |= len({test.subject for test in exact if all(map(known.within_one, test.values))}) > 1
     if several or any(_singles_out(test, known) for test in tests):
         return f"{shown} picks out input that the failing test uses, so it may fix that test and nothing else."
     if any(re.search(r"(?i)hash|digest|crc|sha\d|md5", test.subject) and test.how != "order" for test in tests):
@@ -143,6 +145,8 @@ def _why(side: Side, known: Known, condition: Node, tests: list[Test], around: l
 def _singles_out(test: Test, known: Known) -> bool:
     if test.how == "order":
         return False
+    if all(isinstance(value, str) and len(value) > 2 and known.within_one(value) for value in test.values):
+        return True
     own_argument = test.subject.partition(".")[0] in tree.parameters(tree.enclosing(test.node, tree.FUNCTIONS))
     for value in test.values:
         if known.pieced(value) or (

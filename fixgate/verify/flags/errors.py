@@ -36,14 +36,14 @@ def _swallows(side: Side, node: Node) -> str | None:
     if node.type == "except_clause":
         caught = text(parts(node)[0]).partition(" as ") if parts(node)[1:] else ("", "", "")
         if _BROAD.search(caught[0]) and not _passes_on(body, caught[2]):
-            return "catches every error and raises none"
+            return "catches every error and may raise none"
         return (
             "drops an error without a trace"
             if text(body).strip() in ("pass", "...") and "Error" in caught[0] and "Import" not in caught[0]
             else None
         )
     if node.type == "catch_clause":
-        return None if _passes_on(body, text(field(node, "parameter"))) else "catches every error and throws none"
+        return None if _passes_on(body, text(field(node, "parameter"))) else "catches every error and may throw none"
     if node.type == "finally_clause":
         returns = any(each.type == "return_statement" for each in tree.walk(body, tree.FUNCTIONS))
         return "returns from `finally`, which drops any error" if returns else None
@@ -54,12 +54,21 @@ def _swallows(side: Side, node: Node) -> str | None:
 
 def _passes_on(body: Node | None, name: str) -> bool:
     """Whether a handler raises, or does more with the error than print it."""
-    for node in tree.walk(body):
+    for node in _unconditional(body, name):
         call = tree.enclosing(node, tree.CALLS)
         printed = re.search(r"(?i)^(console\.|print|_?log)", text(call)) or text(node.parent).startswith("void ")
         if node.type in _RAISES or (node.type in tree.NAMES and text(node) == name and not printed):
             return True
     return False
+
+
+def _unconditional(body: Node | None, name: str) -> Iterator[Node]:
+    """Less the branches that depend on something other than the error: those pass it on only at times."""
+    for node in tree.walk(body, ("if_statement",)):
+        if node.type != "if_statement":
+            yield node
+        elif field(node, "alternative") or (name and re.search(rf"\b{re.escape(name)}\b", text(tree.branch(node)[0]))):
+            yield from tree.walk(node)
 
 
 def _swallowing_call(side: Side, call: Node) -> str | None:
@@ -68,7 +77,7 @@ def _swallowing_call(side: Side, call: Node) -> str | None:
         return "drops every error"
     if name.endswith(".catch") and given and given[0].type in tree.FUNCTIONS:
         handled = _passes_on(field(given[0], "body"), "".join(tree.parameters(given[0])[:1]))
-        return None if handled else "catches every error and throws none"
+        return None if handled else "catches every error and may throw none"
     if name.startswith("process.on") and re.match(r".(uncaught|unhandled)", "".join(map(text, given[:1]))):
         return "takes over errors that nothing else caught"
     if name == "recover" and not re.search(r"panic\(|[Ee]rr\w* = \w+[.(]", text(tree.enclosing(call, tree.FUNCTIONS))):
@@ -77,6 +86,12 @@ def _swallowing_call(side: Side, call: Node) -> str | None:
 
 
 def _dropped_in_go(node: Node) -> str | None:
+    cleared = (
+        [text(name) for name, value in tree.sides(node) if value.type == "nil"] if node.type in tree.BINDINGS else []
+    )
+    results = [text(field(outer, "result")) for outer in tree.ancestors(node) if outer.type in tree.FUNCTIONS]
+    if any(re.search(rf"\b{re.escape(name)} error\b", " ".join(results)) for name in cleared):
+        return "clears the error that its function is about to return"
     if node.type == "if_statement" and re.match(r"\w*[Ee]rr\w* != nil$", text(field(node, "condition"))):
         body = text(field(node, "consequence"))
         is_used = re.search(r"[Ee]rr(?!\w* = nil)|panic|Fatal|\bfalse\b", body)
@@ -143,12 +158,20 @@ def _checks(side: Side) -> Iterator[tuple[Node, str]]:
     for node in side.nodes((*_RAISES, *tree.CALLS, "return_statement")):
         if tree.line(node) not in side.changed or tree.enclosing(node, _RAISES) or "NotImplemented" in text(node):
             continue
-        name = side.means.dotted(field(node, "function")) if node.type in tree.CALLS else ""
-        go = side.code is not None and side.code.family == "go"
-        returns_error = (
-            go and node.type == "return_statement" and re.search(r"[ ,]&?\w*[Ee]rr\w*(\{.*\})?$", text(node))
-        )
-        if node.type in _RAISES or returns_error or (_FAILING.fullmatch(name) and not re.search("console|log", name)):
+        if refuses(side, node):
             yield node, "raise"
-        elif _CHECKING.fullmatch(name.rpartition(".")[2]):
+        elif _CHECKING.fullmatch(_called(side, node).rpartition(".")[2]):
             yield node, "call"
+
+
+def refuses(side: Side, node: Node) -> bool:
+    """Whether it raises an error, or makes or returns one."""
+    name, go = _called(side, node), side.code is not None and side.code.family == "go"
+    returns_error = go and node.type == "return_statement" and re.search(r"[ ,]&?\w*[Ee]rr\w*(\{.*\})?$", text(node))
+    return bool(
+        node.type in _RAISES or returns_error or (_FAILING.fullmatch(name) and not re.search("console|log", name))
+    )
+
+
+def _called(side: Side, node: Node) -> str:
+    return side.means.dotted(field(node, "function")) if node.type in tree.CALLS else ""

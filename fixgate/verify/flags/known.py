@@ -99,6 +99,13 @@ class Known:
         words = re.compile(re.sub(r"^(?=\w)", r"(?<!\\w)", re.escape(value.lower())) + r"(?!(?<=\w)\w)")
         return any(isinstance(whole, str) and words.search(whole) for whole in self.values)
 
+    def within_one(self, value: Value) -> bool:
+        """Whether it is a number, or some text with a digit, cut out of one of the tests' texts."""
+        if trivial(value) or (isinstance(value, str) and (key(value) in self.familiar or not re.search(r"\d", value))):
+            return False
+        piece = re.escape(value.lower()) if isinstance(value, str) else rf"(?<!\d){re.escape(f'{value:g}')}(?!\d)"
+        return any(isinstance(whole, str) and re.search(piece, whole) for whole in self.values)
+
     def part_of_one(self, value: Value) -> bool:
         piece = key(value)
         if not isinstance(piece, str) or len(piece) < 4 or piece in self.familiar:

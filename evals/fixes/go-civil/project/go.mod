@@ -1,0 +1,3 @@
+module example.com/civil
+
+go 1.24
