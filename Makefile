@@ -23,6 +23,7 @@ lint: $(VENV)/.installed
 generated: $(VENV)/.installed
 	$(BIN)/python -c 'import json; from fixgate.export.receipt import schema; print(json.dumps(schema(), indent=2))' \
 	  >fixgate/export/receipt.schema.json
+	SAVE_REQUESTS=1 $(BIN)/pytest tests/graph/test_requests.py
 
 eval-verifier: $(VENV)/.installed
 	$(BIN)/python -m evals.verifier $(ARGS)

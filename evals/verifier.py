@@ -52,7 +52,7 @@ def written_fixes(home: Home, pattern: str, root: Path = FIXES) -> Iterator[Scor
         name, folder = patch.relative_to(root).with_suffix("").as_posix(), patch.parents[1] / "project"
         if not fnmatch(name, pattern):
             continue
-        task = tasks[folder] = tasks.get(folder) or reproduce(home, Request(repo=str(folder)))
+        task = tasks[folder] = tasks.get(folder) or reproduce(home, Request(repo=str(folder)), rank=False)
         try:
             candidate = apply_patch(Workspace.open(home.blobs, task.source.baseline), patch.read_bytes())
         except Refused as error:
@@ -77,7 +77,9 @@ def real_fixes(home: Home, pattern: str) -> Iterator[Score]:
             with tempfile.TemporaryDirectory() as folder:
                 fix = release_pairs.materialize(case, Path(folder))
                 task = reproduce(
-                    home, parse_request({"repo": folder, "only": case.fail_to_pass, "with": case.undeclared})
+                    home,
+                    parse_request({"repo": folder, "only": case.fail_to_pass, "with": case.undeclared}),
+                    rank=False,
                 )
             candidate = Workspace.open(home.blobs, task.source.baseline)
             for path, data in fix.items():

@@ -33,7 +33,7 @@ def verify_patch(home: Home, request: Request, patch: Path) -> Summary:
         candidate = apply_patch(captured.project.workspace, data, captured.project.source.prefix)
     except Refused as error:
         return rejected("patch", str(error))
-    task = reproduce(home, request, captured)
+    task = reproduce(home, request, captured, rank=False)
     return judged(task, candidate, verify(home, task, candidate))
 
 
@@ -54,7 +54,7 @@ def verify_receipt(home: Home, request: Request, path: Path) -> Summary:
     given = request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True)
     source = here.model_copy(update={"baseline": candidate.baseline.digest, "tag": receipt.source.tag})
     project = Project(candidate.original, source, receipt.task.settings.model_copy(update=given))
-    task = reproduce(home, request, Captured(project, captured.hidden, receipt.task.text))
+    task = reproduce(home, request, Captured(project, captured.hidden, receipt.task.text), rank=False)
     return judged(task, candidate, _as_claimed(receipt, task, verify(home, task, candidate)))
 
 

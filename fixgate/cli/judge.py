@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @project_options
 @terminal_command
 def diagnose(terminal: "Terminal", path: str, **options: Any) -> int:
-    """Reproduce the failure at PATH and sort the results."""
+    """Reproduce the failure at PATH, sort the results and rank the suspects."""
     from fixgate.api import judge
     from fixgate.store.home import Home
 

@@ -65,6 +65,7 @@ run_options = _group(
     click.option("--max-attempts", metavar="N", type=click.IntRange(1), help="Candidates that may fail (5)."),
     click.option("--max-steps", metavar="N", type=click.IntRange(1), help="Model calls in all (40 an attempt)."),
     click.option("--max-cost", metavar="USD", type=float, help="Make no call once this much is spent."),
+    click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Make no call once this many are spent."),
     click.option(
         "--allow-command", "allow_commands", metavar="WORDS", multiple=True, help="Let the model run this too."
     ),

@@ -82,8 +82,10 @@ def review(summary: Summary) -> Iterator[Line]:
         yield from _indented("\n".join(summary.targets))
         yield from _listed(summary.listed)
         if summary.suspects:
-            yield from _heading("Suspects")
-            yield from (Line(f"  {each.path}:{each.line} {each.symbol or ''}".rstrip()) for each in summary.suspects)
+            yield from _heading("Suspects, likeliest first")
+            for each in summary.suspects:
+                why = f"({', '.join(each.why)})" if each.why else ""
+                yield Line("  " + " ".join(filter(None, [f"{each.path}:{each.line}", each.symbol, why])))
 
 
 def attempts(summary: Summary) -> Iterator[Line]:

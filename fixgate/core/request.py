@@ -107,6 +107,8 @@ class Request(ProjectSettings):
     """How many model calls the thread may make. By default, 40 for each attempt."""
     max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """No call is made once this many US dollars are spent."""
+    max_tokens: PositiveInt | None = None
+    """No call is made once this many tokens, input and output together, are spent."""
     sandbox: Backend = "docker"
     """`local` runs the project's code on this machine, with no isolation."""
     evidence: Depth = "quick"

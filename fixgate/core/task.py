@@ -5,7 +5,7 @@ import shlex
 from functools import cached_property
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from fixgate.core.record import Record, canonical, sha256
 from fixgate.core.request import Backend, Depth, Destination, ProjectSettings
@@ -25,6 +25,7 @@ class Limits(Record):
     processes: int = Field(default=512, ge=16)
     command_seconds: PositiveInt = 120
     suite_seconds: PositiveInt = 1800
+    diagnosis_seconds: NonNegativeInt = 15
     evidence_seconds: PositiveInt | None = None
 
 
@@ -126,6 +127,10 @@ class Suspect(Record):
     path: str
     line: int
     symbol: str | None = None
+    start: int | None = None
+    end: int | None = None
+    """The first and last line of the function or declaration."""
+    why: list[Literal["stack", "coverage", "names", "used"]] = []
 
 
 class Hidden(Record):

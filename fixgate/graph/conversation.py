@@ -2,20 +2,24 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fixgate.core.activity import blocking, emit
+from fixgate.core.errors import NeedsHuman
 from fixgate.core.record import canonical
 from fixgate.core.review import Usage
 from fixgate.graph import prompts
 from fixgate.graph.model.budget import check_budget
 from fixgate.graph.model.endpoint import choose_endpoint
+from fixgate.graph.model.history import SQUEEZES, Overflow, shown
 from fixgate.graph.model.messages import Message
 from fixgate.graph.model.replay import next_reply
+from fixgate.graph.model.written_calls import with_written_calls
 from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
-from fixgate.store.thread import CALL, Call
+from fixgate.store.thread import REPLY, SPENDING, Reply
 
 if TYPE_CHECKING:
     from langchain_core.messages import AIMessage
@@ -26,11 +30,13 @@ if TYPE_CHECKING:
 async def converse(step: Step) -> State:
     history = step.state.get("messages", [])
     opening = [] if history else await blocking(_opening, step)
-    messages = [*opening, *history]
-    reply = await blocking(_known_reply, step, messages) or await _live_reply(step, messages)
+    messages, level = [*opening, *history], min(max(step.state.get("squeeze", 0), 0), len(SQUEEZES) - 1)
+    reply = await blocking(_known_reply, step, messages)
+    if reply is None:
+        reply, level = await _live_reply(step, messages, level)
     if reply["content"]:
         emit("model", reply["content"])
-    return {"messages": adding(*opening, reply), "route": "run_tools"}
+    return {"messages": adding(*opening, reply), "route": "run_tools", "squeeze": level}
 
 
 def _opening(step: Step) -> list[Message]:
@@ -43,36 +49,51 @@ def _turn(messages: Sequence[Message]) -> int:
 
 def _known_reply(step: Step, messages: Sequence[Message]) -> Message | None:
     """A reply that was paid for before a crash, or the replay's next."""
-    if call := step.thread.get(CALL, step.id):
-        return dict(json.loads(step.home.blobs.get(call.reply)))
-    check_budget(step.thread)
+    if known := step.thread.get(REPLY, step.id):
+        return dict(json.loads(step.home.blobs.get(known.message)))
+    replay = step.thread.opening.replay
+    if not step.thread.get(SPENDING, step.id):
+        check_budget(step.thread)
     step.thread.stand("running")
-    if replay := step.thread.opening.replay:
-        return _record(step, next_reply(step.home.blobs.get(replay), _turn(messages)), Usage(calls=1, cost_usd=0))
-    return None
+    if replay is None:
+        return None
+    reply = next_reply(step.home.blobs.get(replay), _turn(messages))
+    step.thread.add(SPENDING, Usage(calls=1, cost_usd=0), step.id)
+    return _record(step, reply, _turn(messages))
 
 
-async def _live_reply(step: Step, messages: Sequence[Message]) -> Message:
-    client = await blocking(_client, step)
+async def _live_reply(step: Step, messages: Sequence[Message], first: int) -> tuple[Message, int]:
+    """The reply, and how far the history had to be shrunk for it."""
+    client, sent = await blocking(_client, step), None
     try:
-        reply = await client.ask(messages)
+        for level in range(first, len(SQUEEZES)):
+            if (view := shown(messages, level)) == sent:
+                continue
+            try:
+                reply = await client.ask(sent := view)
+            except Overflow:
+                emit("notice", "The history does not fit the model's context, so less of it is sent.")
+            else:
+                return await asyncio.shield(asyncio.to_thread(_record_live, step, reply, _turn(messages))), level
     finally:
         await client.close()
-    return await asyncio.shield(asyncio.to_thread(_record_live, step, client, reply, _turn(messages)))
+    raise NeedsHuman("budget_exhausted", "Even the shortest history overflows the model's context; use a larger one.")
 
 
 def _client(step: Step) -> "Client":
     from fixgate.graph.model.client import Client
 
-    return Client(choose_endpoint(step.home.settings, step.thread.opening.request.model))
+    endpoint = choose_endpoint(step.home.settings, step.thread.opening.request.model)
+    return Client(endpoint, lambda usage: step.thread.add(SPENDING, usage, secrets.token_hex(8)))
 
 
-def _record_live(step: Step, client: "Client", reply: "AIMessage", turn: int) -> Message:
+def _record_live(step: Step, reply: "AIMessage", turn: int) -> Message:
     from fixgate.graph.model.client import incoming
 
-    return _record(step, incoming(reply, turn), client.usage(reply))
+    return _record(step, incoming(reply, turn), turn)
 
 
-def _record(step: Step, reply: Message, usage: Usage) -> Message:
-    step.thread.add(CALL, Call(usage=usage, reply=step.home.blobs.put(canonical(reply))), step.id)
+def _record(step: Step, reply: Message, turn: int) -> Message:
+    reply = with_written_calls(reply, turn)
+    step.thread.add(REPLY, Reply(message=step.home.blobs.put(canonical(reply))), step.id)
     return reply

@@ -61,6 +61,8 @@ class Input(TypedDict, total=False):
     max_attempts: int
     max_steps: int
     max_cost: float
+    max_tokens: int
+    evidence: Literal["quick", "full"]
     sandbox: Literal["docker", "local"]
     export: list[str]
 
@@ -84,5 +86,7 @@ class State(Input, Output, total=False):
     changes: Annotated[dict[str, dict[str, str] | None], _latest]
     diagnosis: dict[str, Any] | None
     submission: dict[str, Any] | None
+    squeeze: int
+    """How far the history has been shrunk to fit the model's context."""
     refusal: Annotated[str | None, _latest]
     """Why the gate is asking again."""

@@ -35,9 +35,8 @@ class Standing(Record):
     detail: str = ""
 
 
-class Call(Record):
-    usage: Usage
-    reply: str
+class Reply(Record):
+    message: str
     """The blob of the model's message."""
 
 
@@ -49,7 +48,8 @@ class Exported(Bound):
 OPENING = Kind("opening", Opening)
 STANDING = Kind("standing", Standing)
 TASK = Kind("task", Task)
-CALL = Kind("call", Call)
+SPENDING = Kind("spending", Usage)
+REPLY = Kind("reply", Reply)
 ATTEMPT = Kind("attempt", Attempt)
 JUDGEMENT = Kind("judgement", Judgement)
 REVIEW = Kind("review", Review)
@@ -114,7 +114,7 @@ class Thread:
         return decision if approved and not self.denied(review.digest) else None
 
     def usage(self) -> Usage:
-        calls = [call.usage for call in self.all(CALL)]
+        calls = self.all(SPENDING)
         costs = [call.cost_usd for call in calls if call.cost_usd is not None]
         return Usage(
             calls=len(calls),

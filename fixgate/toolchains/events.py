@@ -16,9 +16,10 @@ from fixgate.toolchains.reports import Parsed, tidy
 from fixgate.workspace.baseline import FILE, File
 
 
-def give_orders(bench: Bench, run: Run, report: str) -> dict[str, str]:
+def give_orders(bench: Bench, run: Run, report: str, **more: object) -> dict[str, str]:
     """Test ids hold quotes, spaces and backslashes, and may be thousands, so they reach a reporter in a file."""
     orders = {
+        **more,
         "report": report,
         "work": bench.sandbox.work,
         "groups": list(run.groups),

@@ -1,6 +1,6 @@
 """A language is a toolchain, and a way to run tests is a runner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -58,6 +58,12 @@ class Runner(Protocol):
 
     def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
         """None where no test can be added to `group`. `name` is a random word."""
+
+
+Coverage = dict[str, dict[str, set[int]]]
+"""For each test's key, the lines that it ran in each file."""
+Tracer = Callable[[Bench, Sequence[Case], float], Coverage]
+"""Traces the tests in their order, for as many seconds as it is given."""
 
 
 class Toolchain(Protocol):

@@ -6,13 +6,14 @@ import re
 from fixgate.core.errors import NeedsHuman, UsageError
 from fixgate.core.task import Plan, Recipe
 from fixgate.toolchains.command import MANIFESTS, Command, Generic, named_files
+from fixgate.toolchains.go.coverage import trace_go
 from fixgate.toolchains.go.runner import GoTest
 from fixgate.toolchains.go.toolchain import Go
 from fixgate.toolchains.node.runners import Bun, Jest, Mocha, NodeTest, Vitest
 from fixgate.toolchains.node.tap_runner import TapFiles
 from fixgate.toolchains.node.toolchain import Node
-from fixgate.toolchains.protocol import Project, Runner, Toolchain
-from fixgate.toolchains.python.runner import Pytest
+from fixgate.toolchains.protocol import Project, Runner, Toolchain, Tracer
+from fixgate.toolchains.python.runner import Pytest, trace_pytest
 from fixgate.toolchains.python.toolchain import Python
 
 TOOLCHAINS: dict[str, Toolchain] = {
@@ -33,6 +34,7 @@ RUNNERS: dict[str, Runner] = {
     "go test": GoTest(),
     "command": Command(),
 }
+TRACERS: dict[str, Tracer] = {"pytest": trace_pytest, "go test": trace_go}
 _DECLARING = (
     *MANIFESTS,
     "*requirements*.txt",

@@ -1,6 +1,6 @@
 """What a tool is, and what it works on."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,22 +9,18 @@ from pydantic import BaseModel, ConfigDict
 from fixgate.core.errors import Refused
 from fixgate.core.review import Diagnosis, Submission
 from fixgate.core.task import Task
-from fixgate.sandbox.bench import Bench
+from fixgate.tools.desk import Desk
 from fixgate.workspace.paths import clean_path
-from fixgate.workspace.scope import check_changes
 from fixgate.workspace.tree import Workspace
 
 RESULT_CHARS = 12_000
 
 
 @dataclass
-class Turn:
+class Turn(Desk):
     """What one turn's tool calls read and change."""
 
     task: Task
-    workspace: Workspace
-    open_bench: Callable[[Workspace], Bench]
-    """The editing sandbox, made to hold the given workspace."""
     diagnosis: Diagnosis | None = None
     submission: Submission | None = None
     gave_up: str | None = None
@@ -34,11 +30,9 @@ class Turn:
         if self.diagnosis is None:
             raise Refused("Call report_diagnosis first, with the cause. It may come earlier in the same turn.")
 
-    def adopt(self, workspace: Workspace) -> None:
-        """Every change to the workspace comes through here."""
+    def check(self, workspace: Workspace, paths: Sequence[str]) -> None:
         self.require_diagnosis()
-        check_changes(self.task.scope, workspace, workspace.differences(self.workspace))
-        self.workspace = workspace
+        super().check(workspace, paths)
 
 
 class Tool(BaseModel):
@@ -49,6 +43,8 @@ class Tool(BaseModel):
     name: ClassVar[str]
     example: ClassVar[dict[str, Any]]
     edits: ClassVar[bool] = False
+    parameters: ClassVar[dict[str, Any] | None] = None
+    """The schema that the model is shown, where the generated one would be too long."""
 
     def run(self, turn: Turn) -> str:
         """Raises Refused with what the model should send instead."""

@@ -8,6 +8,7 @@ from fixgate.core.text import clip, count, lines
 from fixgate.tools.base import Tool, Turn, project_path
 from fixgate.workspace.edit import numbered, open_text, replace_text, write_text
 from fixgate.workspace.scope import check_path
+from fixgate.workspace.tree import Workspace
 
 
 class EditFile(Tool):
@@ -23,7 +24,7 @@ class EditFile(Tool):
     def run(self, turn: Turn) -> str:
         path = _editable(turn, self.path)
         before = turn.workspace.content(path)
-        turn.adopt(replace_text(turn.workspace, path, self.old, self.new))
+        _adopt(turn, replace_text(turn.workspace, path, self.old, self.new))
         return f"Edited {path}:\n{_changed_lines(before, turn.workspace.content(path))}"
 
 
@@ -45,8 +46,13 @@ class WriteFile(Tool):
             return f"Deleted {path}."
         if self.content is None:
             raise Refused("`content` is missing; give the whole text of the file.")
-        turn.adopt(write_text(turn.workspace, path, self.content))
+        _adopt(turn, write_text(turn.workspace, path, self.content))
         return f"Wrote {path}, {count(len(lines(self.content)), 'line')}."
+
+
+def _adopt(turn: Turn, edited: Workspace) -> None:
+    turn.check_edit(turn.workspace, edited)
+    turn.adopt(edited)
 
 
 def _editable(turn: Turn, path: str) -> str:

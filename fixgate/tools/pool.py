@@ -7,12 +7,35 @@ from dataclasses import dataclass
 
 from fixgate.core.errors import SandboxLost
 from fixgate.core.task import Task
-from fixgate.sandbox.bench import Bench
+from fixgate.sandbox.bench import Bench, Site
 from fixgate.store.home import Home
 from fixgate.verify.suite import site_for
 from fixgate.workspace.tree import Workspace
 
 IDLE_SECONDS = 300
+
+
+@dataclass
+class Benches:
+    """One sandbox, started when it is first asked for, and again if it is lost."""
+
+    site: Callable[[], Site]
+    bench: Bench | None = None
+
+    def open(self, workspace: Workspace) -> Bench:
+        if self.bench is not None:
+            with suppress(SandboxLost):
+                self.bench.look()
+                self.bench.hold(workspace)
+                return self.bench
+            self.close()
+        self.bench = self.site().open(workspace)
+        return self.bench
+
+    def close(self) -> None:
+        if self.bench is not None:
+            self.bench.sandbox.close()
+        self.bench = None
 
 
 @dataclass(frozen=True)
@@ -27,32 +50,19 @@ _kept: dict[tuple[str, str], _Kept] = {}
 
 @contextmanager
 def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace], Bench]]:
-    """Yields the way to a sandbox that holds a workspace. None is started unless it is asked for."""
-    bench = _take(home, thread, task.hash)
-
-    def open_bench(workspace: Workspace) -> Bench:
-        nonlocal bench
-        if bench is not None:
-            with suppress(SandboxLost):
-                bench.look()
-                bench.hold(workspace)
-                return bench
-            bench.sandbox.close()
-        bench = site_for(home, task).open(workspace)
-        return bench
-
+    """Yields the way to a sandbox that holds a workspace."""
+    benches = Benches(lambda: site_for(home, task), _take(home, thread, task.hash))
     try:
-        yield open_bench
+        yield benches.open
     except BaseException:
-        if bench is not None:
-            bench.sandbox.close()
+        benches.close()
         raise
-    if bench is not None:
+    if benches.bench is not None:
         release(home, thread)
         # A run that a server abandons between two nodes must not keep its container.
         timer = threading.Timer(IDLE_SECONDS, release, (home, thread))
         timer.daemon = True
-        _kept[home.installation, thread] = _Kept(bench, task.hash, timer)
+        _kept[home.installation, thread] = _Kept(benches.bench, task.hash, timer)
         timer.start()
 
 

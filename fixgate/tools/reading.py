@@ -9,6 +9,7 @@ import regex
 from fixgate.core.errors import Refused
 from fixgate.core.text import lines
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn, project_path
+from fixgate.tools.skills import built_in_skill
 from fixgate.workspace.edit import numbered, open_text
 from fixgate.workspace.tree import Workspace
 
@@ -16,6 +17,8 @@ MAX_FILES, MAX_LINES, MAX_MATCHES = 200, 300, 60
 FEW_MATCHES = 4
 LINE_CHARS = 1000
 SEARCH_SECONDS = 20
+# Hidden checks are blobs too. Only one that begins like this can be read by its hash.
+_SHELVED = b"\0result\0"
 
 
 class ListFiles(Tool):
@@ -48,11 +51,29 @@ class ReadFile(Tool):
     end: int | None = None
 
     def run(self, turn: Turn) -> str:
+        text = None if self.path in turn.workspace else _shelved(turn, self.path) or built_in_skill(self.path)
+        if text is not None:
+            return _excerpt(self.path, text, self.start, self.end)
         return read_lines(turn.workspace, project_path(self.path), self.start, self.end)
 
 
+def shelve(turn: Turn, text: str) -> str:
+    """Keep a result that is too long to show, and name it for `read_file`."""
+    return f"result:{turn.workspace.blobs.put(_SHELVED + text.encode())}"
+
+
+def _shelved(turn: Turn, name: str) -> str | None:
+    blobs, sha = turn.workspace.blobs, regex.fullmatch(r"result:([0-9a-f]{64})", name)
+    data = blobs.get(sha[1]) if sha and blobs.has(sha[1]) else b""
+    return data.removeprefix(_SHELVED).decode() if data.startswith(_SHELVED) else None
+
+
 def read_lines(workspace: Workspace, path: str, start: int | None, end: int | None) -> str:
-    rows = lines(open_text(workspace, path).content)
+    return _excerpt(path, open_text(workspace, path).content, start, end)
+
+
+def _excerpt(path: str, content: str, start: int | None, end: int | None) -> str:
+    rows = lines(content)
     if not rows:
         return f"{path} is empty."
     first, last = max(start or 1, 1), min(end if end and end > 0 else len(rows), len(rows))

@@ -1,11 +1,13 @@
 """Tools that run something in the editing sandbox."""
 
 import shlex
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from fixgate.core.errors import Refused
 from fixgate.core.results import Case, Policy, Report, one_of_each
 from fixgate.core.text import clip, count, plain, some
+from fixgate.sandbox.bench import Bench
 from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import TOOLCHAINS
@@ -97,8 +99,17 @@ class RunCommand(Tool):
         bench = turn.open_bench(turn.workspace)
         result = bench.shell('exec "$@"', argv)
         ended = f"Stopped after {result.seconds:.0f} s." if result.timed_out else f"Exit code {result.exit_code}."
-        parts = [ended, clip(plain(result.output).rstrip(), RESULT_CHARS - 2000), *read_back(turn, bench)]
+        parts = [ended, clip(plain(result.output).rstrip(), RESULT_CHARS - 2000), *_changes(turn, bench)]
         return "\n".join(filter(None, parts))
+
+
+def _changes(turn: Turn, bench: Bench) -> Iterator[str]:
+    after, refusals = read_back(turn.workspace, bench, turn.scope, lambda changed, path: turn.check(changed, [path]))
+    if kept := after.differences(turn.workspace):
+        turn.adopt(after)
+        yield f"Kept its changes to {some(kept, 20)}."
+    if refusals:
+        yield f"Undid its changes to {some(list(refusals))}: {' '.join(list(dict.fromkeys(refusals.values()))[:3])}"
 
 
 def _allowed(allowed: list[str], command: str) -> list[str]:

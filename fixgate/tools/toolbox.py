@@ -14,11 +14,13 @@ from fixgate.core.text import clip, plain
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn
 from fixgate.tools.concluding import GiveUp, ReportDiagnosis, SubmitFix
 from fixgate.tools.editing import EditFile, WriteFile
+from fixgate.tools.planning import DevPlan
 from fixgate.tools.reading import ListFiles, ReadFile, Search
 from fixgate.tools.running import RunCommand, RunTests
 
 _ALL: tuple[type[Tool], ...] = (
-    ListFiles, ReadFile, Search, EditFile, WriteFile, RunTests, RunCommand, ReportDiagnosis, SubmitFix, GiveUp,
+    ListFiles, ReadFile, Search, EditFile, WriteFile, RunTests, RunCommand, DevPlan, ReportDiagnosis, SubmitFix,
+    GiveUp,
 )  # fmt: skip
 TOOLS = {tool.name: tool for tool in _ALL}
 
@@ -38,7 +40,7 @@ def schemas() -> list[dict[str, Any]]:
             "function": {
                 "name": name,
                 "description": inspect.getdoc(tool),
-                "parameters": _lean(tool.model_json_schema()),
+                "parameters": tool.parameters or _lean(tool.model_json_schema()),
             },
         }
         for name, tool in TOOLS.items()
@@ -77,7 +79,9 @@ def _parse(name: str, args: Mapping[str, Any], error: str | None) -> Tool:
         return tool.model_validate({key: value for key, value in args.items() if value is not None})
     except ValidationError as invalid:
         field, complaint = first_problem(invalid)
-        raise Refused(f"Bad argument `{field.partition('.')[0]}`: {complaint}. {right_call(tool)}") from None
+        raise Refused(
+            f"Bad argument `{field if tool.parameters else field.partition('.')[0]}`: {complaint}. {right_call(tool)}"
+        ) from None
 
 
 def right_call(tool: type[Tool]) -> str:

@@ -3,7 +3,7 @@
 import posixpath
 from pathlib import Path
 
-from fixgate.core.activity import emit
+from fixgate.core.activity import emit, together
 from fixgate.core.errors import Refused, UsageError
 from fixgate.core.files import input_text
 from fixgate.core.request import ProjectSettings, Request
@@ -57,12 +57,12 @@ def _capture_sample(home: Home, request: Request) -> tuple[Source, Path, Request
     return source, sample.hidden.resolve(), request.model_copy(update={"hidden_checks": sample.hidden_checks})
 
 
-def reproduce(home: Home, request: Request, captured: Captured | None = None) -> Task:
+def reproduce(home: Home, request: Request, captured: Captured | None = None, rank: bool = True) -> Task:
     """Raises NeedsHuman where there is nothing that a model could be asked to fix."""
     captured = captured or capture_project(home, request)
     project = captured.project
     workspace, settings = project.workspace, project.settings
-    site = _site(home, request, project)
+    site = project_site(home, request, project)
     with site.open(workspace) as bench:
         sorted_out = triage(bench, settings)
         plan = site.plan
@@ -72,10 +72,13 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
             note = f"The project's own build failed, so it is used from its folder: {bench.setup.output.strip()[-600:]}"
             emit("notice", note)
             plan = plan.model_copy(update={"notes": [*plan.notes, note]})
-    policy = sorted_out.policy
-    emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
-    scope = _scope(settings, plan, sorted_out.report, workspace)
-    hidden = captured.hidden
+        policy, failures = sorted_out.policy, sorted_out.failures[:MAX_FAILURES]
+        emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
+        scope, checks = _scope(settings, plan, sorted_out.report, workspace), captured.hidden
+        suspects, hidden = together(
+            lambda: rank_suspects(bench, scope, sorted_out.report, failures) if rank else [],
+            lambda: judge_hidden_baseline(site, workspace, checks, policy, settings.hidden_checks) if checks else None,
+        )
     return Task(
         source=project.source,
         text=captured.text,
@@ -86,15 +89,15 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None) ->
         scope=scope,
         commands=[*plan.commands, *READ_ONLY_COMMANDS, *request.allow_commands],
         policy=policy,
-        failures=sorted_out.failures[:MAX_FAILURES],
-        suspects=rank_suspects(workspace, scope, sorted_out.failures[:MAX_FAILURES]),
-        hidden=judge_hidden_baseline(site, workspace, hidden, policy, settings.hidden_checks) if hidden else None,
+        failures=failures,
+        suspects=suspects,
+        hidden=hidden,
         evidence=request.evidence,
         export=request.export,
     )
 
 
-def _site(home: Home, request: Request, project: Project) -> Site:
+def project_site(home: Home, request: Request, project: Project) -> Site:
     limits = _limits(request, project.settings)
     plan = make_plan(project, home.settings.base_image)
     backend = open_backend(home, request.sandbox)

@@ -3,12 +3,16 @@
 import difflib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
 
 from fixgate.core.errors import Refused
 from fixgate.core.text import Text, clip, lines, some
 from fixgate.workspace.baseline import LINK
 from fixgate.workspace.tree import Workspace
+
+Shift = Callable[[Sequence[str]], list[str] | None]
 
 
 def open_text(workspace: Workspace, path: str) -> Text:
@@ -39,8 +43,8 @@ def replace_text(workspace: Workspace, path: str, old: str, new: str) -> Workspa
     if old == new:
         raise Refused("`old` and `new` are the same, so nothing would change.")
     content = _plain(text.content)
-    old, new = _located(path, content, old, new)
-    return _store(workspace, path, text, content.replace(old, new, 1))
+    start, end, new = _located(path, content, old, new)
+    return store_text(workspace, path, text, content[:start] + new + content[end:])
 
 
 def write_text(workspace: Workspace, path: str, content: str) -> Workspace:
@@ -51,14 +55,15 @@ def write_text(workspace: Workspace, path: str, content: str) -> Workspace:
     content = _plain(content).removeprefix("\ufeff")
     if text.content and not text.content.endswith("\n"):
         content = content.removesuffix("\n")
-    return _store(workspace, path, text, content)
+    return store_text(workspace, path, text, content)
 
 
 def _plain(content: str) -> str:
     return content.replace("\r\n", "\n")
 
 
-def _store(workspace: Workspace, path: str, text: Text, content: str) -> Workspace:
+def store_text(workspace: Workspace, path: str, text: Text, content: str) -> Workspace:
+    """`content` has plain newlines, and is stored with the encoding and line endings of `text`."""
     return workspace.write(path, _encoded(path, text, _with_endings(text.content, content)))
 
 
@@ -85,21 +90,60 @@ def _with_endings(original: str, content: str) -> str:
     return "".join(result)
 
 
-def _located(path: str, content: str, old: str, new: str) -> tuple[str, str]:
-    """`old` and `new` as they must be spelled to match the file exactly once."""
-    places = [match.start() for match in re.finditer(f"(?={re.escape(old)})", content)]
+def _located(path: str, content: str, old: str, new: str) -> tuple[int, int, str]:
+    """The one span that `old` stands for, and `new` as it must be spelled there."""
+    exact = [(at.start(), at.start() + len(old), new) for at in re.finditer(f"(?={re.escape(old)})", content)]
+    places = exact or _reindented(content, old, new)
     if len(places) > 1:
-        rows = [str(content.count("\n", 0, place) + 1) for place in places[:20]]
+        rows = [str(content.count("\n", 0, start) + 1) for start, _, _ in places[:20]]
         raise Refused(f"`old` matches {len(places)} places in {path}, at lines {some(rows, 10)}; add lines around it.")
-    if places:
-        return old, new
-    if new.strip() and new in content:
-        line = content.count("\n", 0, content.index(new)) + 1
-        raise Refused(f"`old` is not in {path}, but `new` is, at line {line}: this edit seems to be made already.")
-    raise Refused(f"`old` is not in {path}. Copy it exactly, without line numbers.{_nearest(content, old)}")
+    made = content.find(new) if new.strip() else -1
+    # An insertion keeps `old`, so `old` is still there after it was made.
+    if made >= 0 and all(made <= start and end <= made + len(new) for start, end, _ in places):
+        line = content.count("\n", 0, made) + 1
+        hint = "" if places else f" If it is not, copy `old` exactly.{nearest(content, old)}"
+        raise Refused(f"{path} has `new` at line {line}, so this edit seems to be made already.{hint}")
+    if not places:
+        raise Refused(f"`old` is not in {path}. Copy it exactly, without line numbers.{nearest(content, old)}")
+    return places[0]
 
 
-def _nearest(content: str, old: str) -> str:
+def _reindented(content: str, old: str, new: str) -> list[tuple[int, int, str]]:
+    rows, wanted = content.split("\n"), old.removesuffix("\n").split("\n")
+    offsets = [0, *accumulate(len(row) + 1 for row in rows)]
+    return [
+        (offsets[at], min(offsets[at + len(wanted)] - (not old.endswith("\n")), len(content)), "\n".join(shifted))
+        for at, shift in line_matches(rows, wanted)
+        if (shifted := shift(new.split("\n"))) is not None
+    ]
+
+
+def line_matches(rows: Sequence[str], wanted: Sequence[str]) -> Iterator[tuple[int, Shift]]:
+    """Where `wanted` stands, but for one margin on all its lines, and how to give other lines that margin."""
+    bare, sought = [row.strip() for row in rows], [row.strip() for row in wanted]
+    theirs = _margin(wanted)
+    for at in range(len(rows) - len(wanted) + 1):
+        if bare[at] == sought[0] and bare[at : at + len(wanted)] == sought:
+            found = rows[at : at + len(wanted)]
+            shift = partial(_shifted, theirs, _margin(found))
+            if all(a == b or not b.strip() for a, b in zip(shift(wanted) or (), found, strict=True)):
+                yield at, shift
+
+
+def _margin(rows: Sequence[str]) -> str:
+    return min((row[: len(row) - len(row.lstrip())] for row in rows if row.strip()), key=len, default="")
+
+
+def _shifted(old: str, new: str, rows: Sequence[str]) -> list[str] | None:
+    """None if a line has too little margin to be moved left with the others."""
+    while old and new and old[-1] == new[-1]:
+        old, new = old[:-1], new[:-1]
+    if not all(row.startswith(old) for row in rows if row.strip()):
+        return None
+    return [new + row.removeprefix(old) if row.strip() else row for row in rows]
+
+
+def nearest(content: str, old: str) -> str:
     rows, wanted = lines(content), [row.strip() for row in lines(old.strip("\n"))]
     anchor = max(wanted, key=len, default="")
     stripped = [row.strip()[:400] for row in rows]

@@ -107,6 +107,10 @@ class Workspace:
     def overlay(self, other: Baseline) -> "Workspace":
         return self._with(other.entries)
 
+    def taking(self, other: "Workspace", paths: Iterable[str]) -> "Workspace":
+        """With these files as they are in `other`."""
+        return self._with({path: other.entry(path) for path in paths})
+
     def differences(self, other: "Workspace") -> list[str]:
         """Where two workspaces on one baseline differ."""
         return sorted(

@@ -14,6 +14,14 @@ def test_each_sample_goes_through_to_an_export(name):
     assert ran["verification"]["hidden_passed"] >= len(samples()[name].hidden_checks) > 0
 
 
+@pytest.mark.docker
+@pytest.mark.parametrize("name", samples())
+def test_another_route_and_a_recovery_reach_the_same_fix(name):
+    runs = [fixgate("demo", name, "--json", "--replay", path) for path in samples()[name].folder.glob("replay-*.json")]
+    assert [(ran["status"], ran["attempts"], ran["flags"]) for ran in runs] == [("awaiting_approval", [], [])] * 2
+    assert runs[0]["digest"] == runs[1]["digest"]
+
+
 def test_without_an_engine_the_replayed_demo_goes_on_locally(no_engine):
     ran = fixgate("demo", "--json")
     assert (ran.code, ran["status"], ran["sandbox"]) == (0, "awaiting_approval", "local")

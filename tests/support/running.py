@@ -69,9 +69,9 @@ def exported(home):
 class Judged:
     """A project's task, and verdicts on changes to it."""
 
-    def __init__(self, home, folder, files, sandbox="local", **options):
+    def __init__(self, home, folder, files, sandbox="local", rank=False, **options):
         self.home = home
-        self.task = reproduce(home, Request(repo=str(write(folder, files)), sandbox=sandbox, **options))
+        self.task = reproduce(home, Request(repo=str(write(folder, files)), sandbox=sandbox, **options), rank=rank)
         self.workspace = Workspace.open(home.blobs, self.task.source.baseline)
         self.targets = [target.id for target in self.task.policy.targets]
         self.listed = {entry.id: entry.why for entry in self.task.policy.listed}

@@ -14,7 +14,7 @@ FILES = {**CALC, ".gitignore": "*.log\n", "long.txt": "".join(f"row {n}\n" for n
 def turn(request, home, tmp_path):
     project = Judged(home, tmp_path, FILES, sandbox=getattr(request, "param", "local"))
     with lease(home, "t", project.task) as open_bench:
-        yield Turn(project.task, project.workspace, open_bench, Diagnosis(cause="known"))
+        yield Turn(project.task.scope, project.workspace, open_bench, project.task, Diagnosis(cause="known"))
     release(home, "t")
 
 
@@ -105,3 +105,14 @@ def test_a_lost_sandbox_is_rebuilt_with_the_edits(home, turn):
     turn.open_bench(turn.workspace).sandbox.close()
     assert "All targets pass" in use(turn, "run_tests")
     assert [other["Id"] != container["Id"] for other in containers(home) if other["State"] == "running"] == [True]
+
+
+def test_a_plan_says_when_its_edits_were_not_written_and_a_large_result_can_be_read_later(turn):
+    steps = [{"type": "edit", "path": "calc.py", "old": "a - b", "new": "a + b", "fix": None}]
+    assert "Not written" in use(turn, "dev_plan", paths=["calc.py"], steps=steps)
+    assert "Not submitted" in use(turn, "submit_fix", summary="done")
+    assert "`steps.0.edit.old`" in use(turn, "dev_plan", paths=[], steps=[{"op": "edit", "path": "calc.py"}])
+    said = use(turn, "dev_plan", paths="long.txt", steps=[{"op": "read_lines", "path": "long.txt"}])
+    assert "row 1000" not in said
+    assert use(turn, "read_file", path=said.split()[-1].rstrip("]"), start=1001) == "1001|1000|row 1000"
+    assert "no file" in use(turn, "read_file", path=f"result:{turn.workspace.entry('calc.py').sha}")

@@ -40,3 +40,20 @@ def test_a_failed_edit_says_what_to_send_instead(home, path, old, new, said):
     base = workspace(home, {"a.py": "x = 1\ntotal = sum(items)\nx = 1\n", "latin": b"\xe9a"})
     with pytest.raises(Refused, match=said):
         replace_text(base, path, old, new)
+
+
+NESTED = "class A:\r\n\tdef f(self):\r\n\t\tx = 1\r\n\r\n\t\treturn x\r\n"
+
+
+def test_a_difference_of_line_endings_or_uniform_indentation_alone_is_accepted(home):
+    base = workspace(home, {"a.py": NESTED})
+    after = replace_text(base, "a.py", "x = 1\n\nreturn x\n", "x = 2\nif x:\n\treturn x\n")
+    assert after.read("a.py") == b"class A:\r\n\tdef f(self):\r\n\t\tx = 2\r\n\t\tif x:\r\n\t\t\treturn x\r\n"
+    with pytest.raises(Refused, match="nearest text"):
+        replace_text(base, "a.py", "def f(self):\nx = 1", "pass")
+
+
+def test_an_insertion_is_not_made_twice(home):
+    once = replace_text(workspace(home, {"a.py": "a\nb\n"}), "a.py", "a\n", "a\nnew\n")
+    with pytest.raises(Refused, match="made already"):
+        replace_text(once, "a.py", "a\n", "a\nnew\n")

@@ -3,7 +3,7 @@
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.review import Attempt
 from fixgate.core.text import count
-from fixgate.store.thread import ATTEMPT, CALL, DECISION, Thread
+from fixgate.store.thread import ATTEMPT, DECISION, SPENDING, Thread
 
 STEPS_AN_ATTEMPT = 40
 # What `--max-cost` charges for a million tokens of a model whose price is unknown: a dear model's rate.
@@ -13,10 +13,13 @@ ASSUMED_INPUT_USD, ASSUMED_OUTPUT_USD = 5, 25
 def check_budget(thread: Thread) -> None:
     request, attempts = thread.opening.request, thread.all(ATTEMPT)
     check_attempts(thread)
-    calls = [call.usage for call in thread.all(CALL)]
+    calls = thread.all(SPENDING)
     revisions = sum(decision.decision == "revise" for decision in thread.all(DECISION))
     if len(calls) >= (request.max_steps or STEPS_AN_ATTEMPT * (1 + len(attempts) + revisions)):
         message = f"The limit of {count(len(calls), 'model call')} is reached; run again with a higher `--max-steps`"
+        raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
+    if request.max_tokens and sum(call.input_tokens + call.output_tokens for call in calls) >= request.max_tokens:
+        message = f"The limit of {request.max_tokens:,} tokens is reached; run again with a higher `--max-tokens`"
         raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
     spent = sum(
         (call.input_tokens * ASSUMED_INPUT_USD + call.output_tokens * ASSUMED_OUTPUT_USD) / 1e6

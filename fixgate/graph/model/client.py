@@ -1,11 +1,13 @@
 """Calling the model through langchain-openai. Slow to import, so it is imported when first needed."""
 
+import asyncio
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
-import genai_prices
 import openai
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.outputs import ChatResult
@@ -14,7 +16,9 @@ from langchain_openai import ChatOpenAI
 from fixgate.core.errors import Unavailable
 from fixgate.core.review import Usage
 from fixgate.graph.model.endpoint import Endpoint
+from fixgate.graph.model.history import Overflow
 from fixgate.graph.model.messages import Message, replied
+from fixgate.graph.model.spending import spending
 from fixgate.tools.toolbox import schemas
 
 _ADVICE = {
@@ -24,11 +28,15 @@ _ADVICE = {
     404: "check the model's name and OPENAI_BASE_URL",
     429: "wait, or check the account's quota",
 }
+TOO_LARGE = 413
+_OVERFLOW = re.compile(
+    r"(?i)context[ _](length|window|size)|(prompt|input) is too long|exceeds the max\w* number of (input )?tokens"
+)
 
 
 class _Chat(ChatOpenAI):
     def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
-        """LangChain raises on arguments that are JSON but no object, and the reply's usage would be lost with it."""
+        """LangChain raises on arguments that are JSON but no object, which should cost only a turn."""
         body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
         with suppress(TypeError, KeyError, IndexError, AttributeError):
             for call in body["choices"][0]["message"].get("tool_calls") or []:
@@ -47,9 +55,10 @@ def _object_or_junk(arguments: object) -> str:
 class Client:
     """Belongs to one event loop, as its connections do."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._http = openai.DefaultAsyncHttpxClient()
+    def __init__(self, endpoint: Endpoint, spend: Callable[[Usage], object]) -> None:
+        self._endpoint, self._spend = endpoint, spend
+        self._unrecorded: Unavailable | None = None
+        self._http = openai.DefaultAsyncHttpxClient(event_hooks={"response": [self._count]})
         self._chat = _Chat(
             model=endpoint.model,
             api_key=endpoint.key,
@@ -64,8 +73,10 @@ class Client:
 
     async def ask(self, messages: Sequence[Message]) -> AIMessage:
         try:
-            return await self._chat.ainvoke([_outgoing(message) for message in messages])
+            reply = await self._chat.ainvoke([_outgoing(message) for message in messages])
         except openai.APIStatusError as error:
+            if error.status_code == TOO_LARGE or _OVERFLOW.search(f"{error.code} {error.body}"):
+                raise Overflow from None
             said = error.body.get("message") if isinstance(error.body, dict) else error.body
             raise self._unavailable(f"answered {error.status_code}", said, _ADVICE.get(error.status_code)) from None
         except openai.APITimeoutError:
@@ -75,38 +86,28 @@ class Client:
         except openai.APIConnectionError:
             raise self._unavailable("cannot be reached", "", "check the network and OPENAI_BASE_URL") from None
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
+            if _OVERFLOW.search(str(error)):
+                raise Overflow from None
             raise self._unavailable("sent no usable reply", error, None) from None
+        if self._unrecorded:
+            raise self._unrecorded
+        return reply
 
     async def close(self) -> None:
         await self._http.aclose()
 
-    def usage(self, reply: AIMessage) -> Usage:
-        counted: dict[str, Any] = dict(reply.usage_metadata or {})
-        tokens = Usage(
-            calls=1,
-            input_tokens=counted.get("input_tokens", 0),
-            cached_tokens=counted.get("input_token_details", {}).get("cache_read") or 0,
-            output_tokens=counted.get("output_tokens", 0),
-        )
-        billed = (reply.response_metadata.get("token_usage") or {}).get("cost")
-        cost = (
-            billed
-            if isinstance(billed, int | float) and billed >= 0
-            else self._price(reply, tokens)
-            if counted
-            else None
-        )
-        return tokens.model_copy(update={"cost_usd": cost})
+    async def _count(self, response: Any) -> None:
+        """The HTTP client calls this first, so a reply that cannot be parsed is paid for on the record too."""
+        if response.status_code == HTTPStatus.OK:
+            await asyncio.shield(asyncio.to_thread(self._record, len(response.request.content), await response.aread()))
 
-    def _price(self, reply: AIMessage, tokens: Usage) -> float | None:
-        """By the model that answered. An unknown price stays unknown, never zero."""
-        name = str(reply.response_metadata.get("model_name") or self._endpoint.model)
-        usage = genai_prices.Usage(
-            input_tokens=tokens.input_tokens, cache_read_tokens=tokens.cached_tokens, output_tokens=tokens.output_tokens
-        )
-        with suppress(LookupError, ValueError):
-            return float(genai_prices.calc_price(usage, name.rpartition("/")[2]).total_price)
-        return None
+    def _record(self, sent: int, received: bytes) -> None:
+        try:
+            if usage := spending(sent, received, self._endpoint.model):
+                self._spend(usage)
+        except Unavailable as error:
+            # Raised from here, it would be taken for a network fault, and the call would be made again.
+            self._unrecorded = error
 
     def _unavailable(self, what: str, said: object, advice: str | None) -> Unavailable:
         # Some services repeat the key in their complaint.

@@ -6,8 +6,9 @@ from typing import Any, Literal
 Message = dict[str, Any]
 
 
-def said(role: Literal["system", "user"], content: str) -> Message:
-    return {"role": role, "content": content}
+def said(role: Literal["system", "user"], content: str, name: str = "") -> Message:
+    """`name` tells Fixgate's own messages apart. It is not sent."""
+    return {"role": role, "content": content} | ({"name": name} if name else {})
 
 
 def replied(content: str, calls: list[dict[str, Any]]) -> Message:

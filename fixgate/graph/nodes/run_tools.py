@@ -6,6 +6,7 @@ from fixgate.core.review import Diagnosis
 from fixgate.graph import prompts
 from fixgate.graph.model.budget import partial_hint
 from fixgate.graph.model.messages import Message, answered
+from fixgate.graph.model.repetition import remedy
 from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
 from fixgate.store.thread import ATTEMPT
@@ -27,8 +28,17 @@ def _run_tools(step: Step) -> State:
     task, diagnosis = step.thread.task, step.state.get("diagnosis")
     calls = (step.state.get("messages") or [{}])[-1].get("tool_calls", [])
     with lease(step.home, step.thread.id, task) as open_bench:
-        turn = Turn(task, step.workspace(), open_bench, Diagnosis(**diagnosis) if diagnosis else None)
+        turn = Turn(task.scope, step.workspace(), open_bench, task, Diagnosis(**diagnosis) if diagnosis else None)
         messages = [_carry_out(turn, call) for call in calls] or [prompts.nudge()]
+    cure = None if turn.submission or turn.gave_up else remedy([*step.state.get("messages", []), *messages])
+    if cure == "restart":
+        emit("notice", "The model repeats itself, so it starts afresh from the baseline.")
+        messages.append(prompts.fresh(turn.diagnosis))
+        turn.workspace, turn.diagnosis = turn.workspace.original, None
+    elif cure == "tell":
+        messages.append(prompts.repeat())
+    elif cure == "stop":
+        turn.gave_up = "it kept repeating itself, even after a fresh start"
     if turn.gave_up:
         message = f"The model gave up ({turn.gave_up.rstrip('.')}){partial_hint(step.thread.all(ATTEMPT))}"
         step.thread.stand("needs_human", message, "gave_up")

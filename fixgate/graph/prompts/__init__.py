@@ -1,75 +1,50 @@
 """What the model is told. The wording is in the Markdown files beside this one."""
 
-import re
+import json
 from importlib.resources import files
 from string import Template
 
 from fixgate.core.request import Request
-from fixgate.core.results import Case, one_of_each
-from fixgate.core.review import Attempt
+from fixgate.core.review import Attempt, Diagnosis
 from fixgate.core.task import Task
-from fixgate.core.text import clip, count, lines, some
+from fixgate.core.text import clip, count, fenced
 from fixgate.graph.model.budget import STEPS_AN_ATTEMPT
+from fixgate.graph.model.history import FRESH
 from fixgate.graph.model.messages import Message, said
+from fixgate.graph.prompts.briefing import briefing, telling, trimmed
 from fixgate.tools.reading import ReadFile
-from fixgate.tools.toolbox import right_call
-from fixgate.workspace.edit import numbered
-from fixgate.workspace.scope import describe_scope, is_protected
+from fixgate.tools.toolbox import right_call, schemas
+from fixgate.workspace.scope import describe_scope
 from fixgate.workspace.tree import Workspace
 
-SHOWN_TARGETS, SHOWN_FAILURES, SHOWN_FILES = 10, 2, 40
-SOURCE_SUFFIXES = (".py", ".pyx", ".c", ".go", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+SHOWN_TARGETS, SHOWN_FAILURES = 10, 2
+REQUEST_BYTES = 8700
 DEFAULT_TASK = "Make the failing tests pass by fixing the source."
 
 _TEMPLATES = {
     name: Template(files(__name__).joinpath(f"{name}.md").read_text("utf-8").strip())
-    for name in ("system", "task", "retry", "revise", "nudge")
+    for name in ("system", "task", "retry", "revise", "nudge", "repeat", "fresh")
 }
 
 
 def opening(task: Task, request: Request, workspace: Workspace) -> list[Message]:
     targets = [target.id for target in task.policy.targets]
     more = [f"and {len(targets) - SHOWN_TARGETS} more"] if len(targets) > SHOWN_TARGETS else []
-    shown = one_of_each(task.failures)[:SHOWN_FAILURES]
-    failures = [f"{case.id}\n```\n{clip(case.message, 2500)}\n```" for case in shown]
-    others = ["The other failures are left out; run_tests shows them."] if len(targets) > len(shown) else []
-    text = _TEMPLATES["task"].substitute(
-        task=clip(task.text, 20_000) or DEFAULT_TASK,
-        targets="\n".join(targets[:SHOWN_TARGETS] + more),
-        failures="\n".join(failures + others + task.plan.notes),
-        context=_context(task, workspace, shown),
-        scope=describe_scope(task.scope),
-        attempts=count(request.max_attempts, "attempt"),
-        steps=count(request.max_steps, "turn") if request.max_steps else f"{STEPS_AN_ATTEMPT} turns for each",
-    )
-    return [said("system", _TEMPLATES["system"].template), said("user", text)]
-
-
-def _context(task: Task, workspace: Workspace, failures: list[Case]) -> str:
-    source = [path for path in workspace.paths if not is_protected(task.scope, path)]
-    code = [path for path in source if path.endswith(SOURCE_SUFFIXES) and not path.startswith(("docs/", "examples/"))]
-    sections = {
-        "The test": "\n".join(filter(None, (_test_source(workspace, case) for case in failures))),
-        "Suspects": some(
-            [f"{suspect.path}:{suspect.line} {suspect.symbol or ''}".strip() for suspect in task.suspects]
-        ),
-        "Source files": some(code or source, SHOWN_FILES),
+    shown = telling(task.failures)[:SHOWN_FAILURES]
+    failures = [f"{case.id}\n{fenced(trimmed(case.message))}" for case in shown]
+    others = ["The other failures are left out; run_tests shows them."] if task.failures[len(shown) :] else []
+    fields = {
+        "task": clip(task.text, 20_000) or DEFAULT_TASK,
+        "targets": "\n".join(targets[:SHOWN_TARGETS] + more),
+        "failures": "\n".join(failures + others + task.plan.notes),
+        "scope": describe_scope(task.scope),
+        "attempts": count(request.max_attempts, "attempt"),
+        "steps": count(request.max_steps, "turn") if request.max_steps else f"{STEPS_AN_ATTEMPT} turns for each",
     }
-    return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body)
-
-
-def _test_source(workspace: Workspace, case: Case) -> str:
-    """From the blank line above the test's name, so its parameters are there, to the next block as far left."""
-    rows = lines(workspace.content(case.group))
-    title = case.id.partition("[")[0].rpartition("::")[2].rpartition(" > ")[2]
-    at = next((at for at, row in enumerate(rows) if re.search(rf"(?<!\w){re.escape(title)}(?!\w)", row)), None)
-    if at is None or case.stands_for_group:
-        return ""
-    margin = len(rows[at]) - len(rows[at].lstrip())
-    start = next((above + 1 for above in range(at, max(at - 40, -1), -1) if not rows[above].strip()), max(at - 40, 0))
-    below = range(at + 1, min(at + 60, len(rows)))
-    end = next((end for end in below if not rows[end - 1].strip() and rows[end][: margin + 1].strip()), below.stop)
-    return f"{case.group}\n```\n{clip(numbered(rows[start:end], start + 1), 2500)}\n```"
+    system = _TEMPLATES["system"].template
+    room = REQUEST_BYTES - len(json.dumps([schemas(), system, _TEMPLATES["task"].safe_substitute(fields)]))
+    text = _TEMPLATES["task"].substitute(fields, context=briefing(task, workspace, shown, room))
+    return [said("system", system), said("user", text)]
 
 
 def retry(attempt: Attempt, number: int, most: int) -> Message:
@@ -87,4 +62,13 @@ def revise(feedback: str) -> Message:
 
 
 def nudge() -> Message:
-    return said("user", _TEMPLATES["nudge"].substitute(example=right_call(ReadFile)))
+    return said("user", _TEMPLATES["nudge"].substitute(example=right_call(ReadFile)), "nudge")
+
+
+def repeat() -> Message:
+    return said("user", _TEMPLATES["repeat"].template, "repeat")
+
+
+def fresh(diagnosis: Diagnosis | None) -> Message:
+    cause = f"It took the cause to be: {clip(diagnosis.cause, 500)}" if diagnosis else ""
+    return said("user", _TEMPLATES["fresh"].substitute(cause=cause), FRESH)

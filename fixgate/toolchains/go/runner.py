@@ -35,8 +35,8 @@ class GoTest:
 
     def run(self, bench: Bench, run: Run) -> Report:
         args = ["-json", "-count=1"]
-        args += ["-run", _pattern(run.names)] if run.names else []
-        args += ["-skip", _pattern([case.id for case in run.avoid])] if run.avoid else []
+        args += ["-run", name_pattern(run.names)] if run.names else []
+        args += ["-skip", name_pattern([case.id for case in run.avoid])] if run.avoid else []
         stream = Stream()
         script = f'{bench.plan.command} "$@"'
         result = execute(bench, run, script, [*args, *(run.groups or bench.plan.arguments)], watcher=stream.add)
@@ -44,7 +44,7 @@ class GoTest:
         return report.model_copy(update={"output": tidy(stream.said["", ""])})
 
 
-def _pattern(names: Sequence[str]) -> str:
+def name_pattern(names: Sequence[str]) -> str:
     """Go matches each level of a subtest's name apart."""
     return "|".join("/".join(f"^{re.escape(level)}$" for level in name.split("/")) for name in names)
 

@@ -45,6 +45,8 @@ folder=$(go list -m -f '{{.Dir}}' | head -n 1)/fixgate_warm
 mkdir "$folder"
 { echo 'package warm'; for name in testing $imports; do echo "import _ \\"$name\\""; done; } >"$folder/warm_test.go"
 go test -exec true "$folder" || echo "The build cache could be filled only in part."
+printf 'package warm\\nfunc F() {}\\n' >"$folder/warm.go"
+go test -cover -exec true "$folder" >/dev/null || true
 rm -f "$GOCACHE/trim.txt"
 """
 # Go needs a cache that it can write to. Links to the image's entries make one in a few milliseconds.

@@ -11,9 +11,10 @@ from fixgate.toolchains.manifests import dig, items, read_toml
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
 from fixgate.toolchains.python.dependencies import DEV_LABEL, TEST_LABEL, Dependencies
+from fixgate.toolchains.python.devtools import tool_requirements
 from fixgate.toolchains.python.versions import suitable_pythons, version_settings
 
-_GUESTS = [f"fixgate_{name}.py" for name in ("pytest", "unittest", "canary", "site", "project")]
+_GUESTS = [f"fixgate_{name}.py" for name in ("pytest", "unittest", "canary", "trace", "site", "project")]
 _PRELUDE = """
 S=$FIXGATE_SCRATCH; python=$FIXGATE_DEPS/env/bin/python
 export PIP_PROGRESS_BAR=off PIP_ROOT_USER_ACTION=ignore
@@ -66,6 +67,9 @@ if ! { filled "$S/optional.txt" && need -r "$S/optional.txt"; }; then
     need "$line" </dev/null || echo "Passed over $line, which cannot be installed."
   done <"$S/optional.txt"
 fi
+while IFS= read -r line; do
+  need "$line" </dev/null || echo "Passed over $line, which cannot be installed."
+done <"$S/tools.txt"
 # A dependency may have brought a released copy of the project itself, which tests must never import.
 if filled "$S/own-names.txt"; then pip uninstall -qqy -r "$S/own-names.txt"; fi
 """
@@ -114,6 +118,7 @@ class Installer:
             "build.txt": [*dict.fromkeys(map(str, build)), "packaging"],
             "required.txt": self.needs.required,
             "optional.txt": self.needs.optional,
+            "tools.txt": [*tool_requirements(self.declared).values()],
             "constraints.txt": self.needs.constraints,
         }
         guests = {name: guest(name) for name in _GUESTS}

@@ -1,11 +1,15 @@
 """Running pytest."""
 
-from fixgate.core.results import Report
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+from fixgate.core.results import Case, Report
 from fixgate.core.task import Plan
 from fixgate.sandbox.bench import Bench
 from fixgate.toolchains import shell
 from fixgate.toolchains.events import give_orders, parse_events
-from fixgate.toolchains.protocol import Canary, Run
+from fixgate.toolchains.protocol import Canary, Coverage, Run
 from fixgate.toolchains.python.install import guest
 from fixgate.toolchains.reports import conclude, execute, fetch, report_path
 from fixgate.workspace.baseline import FILE, File
@@ -48,3 +52,15 @@ def lend_reporters(bench: Bench, run: Run, report: str) -> dict[str, str]:
     work, folder = bench.sandbox.work, f"{bench.sandbox.scratch}/plugins"
     bench.sandbox.write(folder, [File(name, FILE, guest(name).encode()) for name in _LENT])
     return {**give_orders(bench, run, report), **_PLUGIN, "PYTHONPATH": f"{folder}:{work}/src:{work}"}
+
+
+def trace_pytest(bench: Bench, tests: Sequence[Case], seconds: float) -> Coverage:
+    report = report_path(bench)
+    run = Run(seconds, groups=[*dict.fromkeys(case.group for case in tests)], names=[case.id for case in tests])
+    execute(bench, run, bench.plan.command, env=give_orders(bench, run, report, trace=seconds / 3) | _PLUGIN)
+    coverage: Coverage = {}
+    for row in fetch(bench, f"{report}.trace").split(b"\n"):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):
+            test, files = json.loads(row)
+            coverage[test] = {str(path): set(map(int, numbers)) for path, numbers in files.items()}
+    return coverage

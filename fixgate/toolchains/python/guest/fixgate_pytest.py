@@ -144,6 +144,8 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generat
     if reporter:
         ORDERS["claimed"] = True
         early_config.pluginmanager.register(reporter, "fixgate-reporter")
+        if ORDERS.get("trace"):
+            early_config.pluginmanager.register(__import__("fixgate_trace").Tracer(ORDERS, reporter.name))
         args[:] = _with_options(args, early_config.known_args_namespace)
     outcome = yield
     if reporter and outcome.excinfo:

@@ -1,0 +1,1 @@
+"""Formatters, linters, checkers and file generators."""

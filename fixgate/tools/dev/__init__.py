@@ -1,0 +1,1 @@
+"""The dev pipeline: reading, editing, formatting, linting and checking in one round trip."""

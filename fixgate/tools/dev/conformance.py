@@ -1,0 +1,64 @@
+"""What every dev tool must do, checked by running it."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from fixgate.toolchains.devtools.protocol import CHANGING, Ability, DevTool, Diagnostic
+from fixgate.tools.desk import Desk
+from fixgate.tools.readback import read_back
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
+
+
+def check_tool(tool: DevTool, desk: Desk, clean: str, flawed: str) -> list[str]:
+    """The ways in which a tool falls short. None, if it conforms.
+
+    `clean` and `flawed` are files of the project: one that the tool is content with, and one in which each of its
+    abilities finds something to report or to change.
+    """
+    if problems := list(_declarations(tool, desk.workspace, clean, flawed)):
+        return problems
+    return [
+        f"{ability}: {problem}"
+        for ability in tool.abilities
+        for problem in _conduct(tool, desk, ability, clean, flawed)
+    ]
+
+
+def _declarations(tool: DevTool, workspace: Workspace, *examples: str) -> Iterator[str]:
+    if not tool.name.strip():
+        yield "It has no name."
+    if not tool.abilities or {*tool.abilities} - {*get_args(Ability)}:
+        yield f"Its abilities must be some of {', '.join(get_args(Ability))}."
+    if "generate" in tool.abilities and not tool.produces:
+        yield "It generates files, and `produces` names none."
+    if not tool.used_by(workspace):
+        yield "It says that this project does not use it."
+    for path in examples:
+        if path not in workspace or not matcher(tool.files)(path):
+            yield f"{path} is not a file of the project that it takes."
+
+
+def _conduct(tool: DevTool, desk: Desk, ability: Ability, clean: str, flawed: str) -> Iterator[str]:
+    def use(workspace: Workspace, path: str) -> tuple[list[Diagnostic], Workspace, list[str]]:
+        bench = desk.open_bench(workspace)
+        found = tool.run(bench, ability, [path])
+        after, refused = read_back(workspace, bench, desk.scope, lambda *_: None)
+        return found, after, [*after.differences(workspace), *refused]
+
+    found, _, changed = use(desk.workspace.delete(flawed), clean)
+    if found or (changed and ability != "generate"):
+        yield f"It is not content with {clean}: {found[0] if found else 'it changes ' + changed[0]}."
+    found, after, changed = use(desk.workspace, flawed)
+    own = matcher(tool.produces) if ability == "generate" else [flawed].__contains__
+    if stray := [path for path in changed if ability not in CHANGING or not own(path)]:
+        yield f"It changes {stray[0]}, which it was not asked to."
+    if any(each.tool != tool.name for each in found):
+        yield "A diagnostic does not carry the tool's name."
+    if ability not in CHANGING:
+        if not any(each.path == flawed and each.line for each in found):
+            yield f"It reports nothing with the path {flawed} and a line."
+    elif not changed:
+        yield f"It changes nothing for {flawed}."
+    elif use(after, flawed)[2]:
+        yield "A second run changes its own result."

@@ -1,0 +1,97 @@
+"""The dev pipeline, as the model gets it."""
+
+from collections import Counter
+from typing import Any, ClassVar
+
+from pydantic import field_validator
+
+from fixgate.core.errors import Refused
+from fixgate.core.text import count, some
+from fixgate.tools.base import RESULT_CHARS, Tool, Turn, project_path
+from fixgate.tools.dev.pipeline import PLAN, run_plan
+from fixgate.tools.dev.plan import Plan
+from fixgate.tools.dev.result import Result
+from fixgate.tools.dev.steps import Step
+from fixgate.tools.reading import shelve
+from fixgate.workspace.edit import numbered
+
+OPS = ("read_lines", "edit", "apply_patch", "write", "format", "lint", "check")
+_FIELDS = dict.fromkeys(("path", "old", "new", "patch"), "string") | {
+    "start": "integer",
+    "end": "integer",
+    "fix": "boolean",
+}
+_STEP = {"op": {"type": "string", "enum": list(OPS)}} | {name: {"type": kind} for name, kind in _FIELDS.items()}
+
+
+class DevPlan(Tool):
+    """Take steps on `paths` (files or globs) in one call: read_lines(path,start,end), edit(path,old,new), \
+apply_patch(patch: unified diff or `*** Begin Patch` form), write, format, lint(fix), check (types). \
+Edits are lost unless a write follows."""
+
+    name = "dev_plan"
+    example: ClassVar[dict[str, Any]] = {
+        "paths": ["src/a.py"],
+        "steps": [{"op": "edit", "path": "src/a.py", "old": "a - b", "new": "a + b"}, {"op": "write"}, {"op": "check"}],
+    }
+    edits = True
+    parameters: ClassVar[dict[str, Any]] = {
+        "type": "object",
+        "required": ["paths", "steps"],
+        "properties": {
+            "paths": {"type": "array", "items": {"type": "string"}},
+            "steps": {"type": "array", "items": {"type": "object", "required": ["op"], "properties": _STEP}},
+        },
+    }
+
+    paths: list[str] | str
+    steps: list[Step]
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _as_meant(cls, steps: object) -> object:
+        return [_step(step) for step in steps] if isinstance(steps, list) else steps
+
+    def run(self, turn: Turn) -> str:
+        paths = [self.paths] if isinstance(self.paths, str) else self.paths
+        result = run_plan(Plan([project_path(path) for path in paths], self.steps), turn)
+        turn.failed_edit |= bool(result.unwritten)
+        summary, details = _summary(result, len(self.steps)), _details(result)
+        text = "\n".join([*summary, *details])
+        if len(text) > RESULT_CHARS // 2:
+            start = "\n".join(details)[: RESULT_CHARS // 3].rpartition("\n")[0]
+            name = shelve(turn, "\n".join(details))
+            text = "\n".join([*summary, start, f"[That is only the start. read_file shows all of it as {name}]"])
+        if result.stopped:
+            raise Refused(text)
+        return text
+
+
+def _step(step: object) -> object:
+    """Models name the operation under other keys, and fill the fields of other operations with nulls."""
+    if not isinstance(step, dict):
+        return {"op": step} if isinstance(step, str) else step
+    key = next((key for key in ("op", "type", "kind", "step", "action", "name") if key in step), "op")
+    given = {"op" if name == key else name: value for name, value in step.items() if value is not None}
+    return given | ({"path": given["path"].removeprefix("/work/")} if isinstance(given.get("path"), str) else {})
+
+
+def _summary(result: Result, steps: int) -> list[str]:
+    found = Counter(f"{each.severity}s from {each.tool}" for each in result.diagnostics if each.tool != PLAN)
+    rows = [each.message for each in result.diagnostics if each.tool == PLAN]
+    counts = "".join(f" {what.capitalize()}: {number}." for what, number in found.items())
+    rows.append(f"{result.steps_done} of {count(steps, 'step')} done; {'ok' if result.ok else 'not ok'}.{counts}")
+    changes = [
+        f"{each.kind} {each.moved_from + ' to ' if each.moved_from else ''}{each.path} (+{each.added} -{each.removed})"
+        for each in result.changes
+    ]
+    rows += [f"Changes: {some(changes, 20)}."] if changes else []
+    rows += [f"Written: {some(result.written, 20)}."] if result.written else []
+    if result.unwritten:
+        rows.append(f"Not written, so lost: the edits of {some(result.unwritten)}. Send them again, with a write step.")
+    return rows + [f"Not loaded: {why}" for why in list(result.unreadable.values())[:5]]
+
+
+def _details(result: Result) -> list[str]:
+    found = [str(each) for each in result.diagnostics if each.tool != PLAN]
+    return found + [f"{read.path}\n{numbered(read.lines, read.start)}" for read in result.reads]

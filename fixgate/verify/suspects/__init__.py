@@ -1,0 +1,61 @@
+"""Where the bug is likely to be, found with no model."""
+
+import posixpath
+import time
+from collections.abc import Sequence
+
+from fixgate.core.activity import check_cancelled, emit
+from fixgate.core.results import Case, Report, one_of_each
+from fixgate.core.task import Plan, Scope, Suspect
+from fixgate.core.text import lines
+from fixgate.sandbox.bench import Bench
+from fixgate.verify.suspects.clues import source_files, stack, test_source
+from fixgate.verify.suspects.ranking import MOST, Clues, rank
+from fixgate.verify.suspects.spectrum import Spectrum, measure
+from fixgate.verify.suspects.units import Unit, units, words
+from fixgate.workspace.tree import Workspace
+
+MAX_FILES, MAX_FAILURES = 150, 5
+
+
+def rank_suspects(bench: Bench, scope: Scope, report: Report, failures: Sequence[Case]) -> list[Suspect]:
+    """Three quarters of the time may go to coverage. If the rest reads no file, the stack alone decides."""
+    emit("step", "Ranking the suspects")
+    workspace, seconds = bench.workspace, bench.limits.diagnosis_seconds
+    deadline = time.monotonic() + seconds
+    spectrum = measure(bench, report, failures, seconds * 0.75) if seconds else {}
+    clues = gather_clues(workspace, bench.plan, scope, failures, spectrum)
+    found: list[Unit] = []
+    for path in likely_files(workspace, scope, clues):
+        check_cancelled()
+        found += units(path, workspace.content(path)) if time.monotonic() < deadline else []
+    return rank(found, clues) if found else clues.frames[:MOST]
+
+
+def gather_clues(workspace: Workspace, plan: Plan, scope: Scope, failures: Sequence[Case], spectrum: Spectrum) -> Clues:
+    cases = one_of_each(list(failures))[:MAX_FAILURES]
+    places = filter(None, (test_source(workspace, plan, case) for case in cases))
+    return Clues(
+        frames=stack(workspace, scope, failures),
+        spectrum=spectrum,
+        titles=" ".join(f"{posixpath.basename(case.group)} {case.id.removeprefix(case.group)}" for case in cases),
+        source="".join(
+            row for path, at in places for row in lines(workspace.content(path))[at.start - 1 : at.stop - 1]
+        ),
+        said="\n".join(case.message[-600:] for case in cases),
+    )
+
+
+def likely_files(workspace: Workspace, scope: Scope, clues: Clues) -> list[str]:
+    """A large project cannot be parsed whole, so its files are first ordered by what is known without reading them."""
+    framed, titles, used = {frame.path for frame in clues.frames}, words(clues.titles), words(clues.source)
+
+    def promise(path: str) -> tuple[bool, float, int]:
+        named = words(posixpath.splitext(path)[0])
+        return (
+            path in framed,
+            max(clues.spectrum.get(path, {}).values(), default=0),
+            len(named & titles) * 2 + len(named & used),
+        )
+
+    return sorted(source_files(workspace, scope), key=promise, reverse=True)[:MAX_FILES]

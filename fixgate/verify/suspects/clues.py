@@ -1,0 +1,74 @@
+"""What a failure says by itself: its stack, and the test's source."""
+
+import re
+from collections.abc import Sequence
+
+from fixgate.core.results import Case
+from fixgate.core.task import Plan, Scope, Suspect
+from fixgate.core.text import lines
+from fixgate.toolchains.registry import TOOLCHAINS
+from fixgate.toolchains.syntax import tree
+from fixgate.workspace.paths import matcher
+from fixgate.workspace.scope import is_protected
+from fixgate.workspace.tree import Workspace
+
+_FRAME = re.compile(r"""([\w@+./-]{1,300}\.\w+)(?::|", line )(\d{1,7})(?:(?::|,) in (\w+))?""")
+_CODE = (*tree.SUFFIXES, ".pyx", ".c", ".h", ".cc", ".cpp", ".rs", ".java", ".kt", ".rb", ".php", ".cs", ".sh")
+_ASIDE = ("/doc/", "/docs/", "/example*/", "/bench*/", "/dist/", "*.min.js", "*.d.ts", "*.pyi")
+
+
+def source_files(workspace: Workspace, scope: Scope) -> list[str]:
+    """The code that a fix may change."""
+    allowed = workspace.glob(*scope.allow) if scope.allow else workspace.paths
+    code = [path for path in allowed if path.endswith(_CODE)] or allowed
+    open_ = [path for path in code if not is_protected(scope, path)]
+    aside = matcher(_ASIDE)
+    return [path for path in open_ if not aside(path)] or open_
+
+
+def stack(workspace: Workspace, scope: Scope, failures: Sequence[Case]) -> list[Suspect]:
+    """The project's own frames, the innermost first."""
+    found: dict[tuple[str, str], Suspect] = {}
+    for case in failures:
+        frames = _FRAME.findall(case.message)
+        # Python prints the innermost frame last, and the others print it first.
+        for name, line, symbol in frames[::-1] if any(name.endswith(".py") for name, *_ in frames) else frames:
+            path = name.rpartition("/work/")[2].removeprefix("./")
+            if path in workspace and not is_protected(scope, path):
+                suspect = Suspect(path=path, line=int(line), symbol=symbol or None, why=["stack"])
+                found.setdefault((path, symbol or line), suspect)
+    return list(found.values())
+
+
+def title(case: Case) -> str:
+    if re.match(r"(Test|Example|Fuzz)\w*/", case.id):
+        return case.id.partition("/")[0]
+    is_python = "::" in case.id or re.fullmatch(r"[\w.]+", case.id)
+    return re.split(r"::|\.", case.id.partition("[")[0])[-1] if is_python else case.id.rpartition(" > ")[2]
+
+
+def test_source(workspace: Workspace, plan: Plan, case: Case) -> tuple[str, range] | None:
+    """The file and the lines of a test, with its parameters."""
+    if case.stands_for_group:
+        return None
+    paths = [case.group] if case.group in workspace else []
+    groups_of = TOOLCHAINS[plan.toolchain].test_groups
+    paths = paths or [path for path in workspace.glob("*_test.*")[:500] if groups_of(workspace, [path]) == [case.group]]
+    owner = "".join(re.findall(r"::(\w+)::\w+$", case.id.partition("[")[0]))
+    return next(((path, span) for path in paths if (span := _span(workspace, path, title(case), owner))), None)
+
+
+def _span(workspace: Workspace, path: str, name: str, owner: str) -> range | None:
+    content = workspace.content(path)
+    start = max(content.find(f"class {owner}"), 0) if owner else 0
+    word = rf"{re.escape(name)}(?!\w)"
+    patterns = (rf"\b(def|func) {word}", rf"\(\s*[\"'`]{word}[\"'`]", rf"(?<!\w){word}")
+    found = next(filter(None, (re.compile(pattern).search(content, start) for pattern in patterns)), None)
+    if found is None:
+        return None
+    at, code = content.count("\n", 0, found.start()) + 1, tree.parse(path, content)
+    kinds = (*tree.FUNCTIONS, *tree.CALLS)
+    for node in [node for node in (code.on([at]) if code else ()) if node.type in kinds and tree.line(node) == at][:1]:
+        outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
+        return range(tree.line(outer), tree.last_line(outer) + 1)
+    return range(at, min(at + 25, len(lines(content)) + 1))
