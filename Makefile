@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
 
-.PHONY: demo test test-slow lint generated eval-verifier constraints
+.PHONY: demo test test-slow lint generated eval-verifier eval-suspects test-small-model constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
@@ -13,6 +13,10 @@ test: $(VENV)/.installed
 
 test-slow: $(VENV)/.installed
 	$(BIN)/pytest -n $(JOBS) -m slow $(ARGS)
+
+test-small-model: $(VENV)/.installed
+	scripts/small-model .small-model
+	SMALL_MODEL=.small-model $(BIN)/pytest -m slow tests/graph/test_small_model.py
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -27,6 +31,9 @@ generated: $(VENV)/.installed
 
 eval-verifier: $(VENV)/.installed
 	$(BIN)/python -m evals.verifier $(ARGS)
+
+eval-suspects: $(VENV)/.installed
+	$(BIN)/python -m evals.suspects $(ARGS)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/make-venv $(VENV)

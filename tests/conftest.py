@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from support.model import ModelServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 KEPT = ("FIXGATE_BASE_IMAGE", "FIXGATE_BUILD_NETWORK", "FIXGATE_TEST_NO_SKIPS")
 

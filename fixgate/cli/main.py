@@ -20,6 +20,8 @@ for command in (*fix.COMMANDS, *judge.COMMANDS, *answer.COMMANDS, *inspect.COMMA
 
 
 def main() -> None:
+    # A shell starts a background job with SIGINT ignored, and the project's tests would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         sys.exit(cli.main(prog_name="fixgate", standalone_mode=False))

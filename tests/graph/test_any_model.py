@@ -1,6 +1,7 @@
 """Models that write calls as text, repeat themselves, or have little room."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_old_output_is_masked_in_batches_so_the_prefix_seldom_changes():
         asked = {"id": str(number), **READ}
         messages += [replied("", [asked]), answered(asked, f"{number} " * 500, True)]
         views.append(shown(messages, 0))
-    broken = sum(later[: len(earlier)] != earlier for earlier, later in zip(views, views[1:], strict=False))
+    broken = sum(later[: len(earlier)] != earlier for earlier, later in pairwise(views))
     assert (broken, views[-1][3]["content"], views[-1][-1]["content"][:3]) == (4, MASKED, "39 ")
 
 

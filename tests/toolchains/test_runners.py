@@ -136,6 +136,7 @@ def test_from_red_to_verified(home, tmp_path, name):
     assert "regression" in project.problems({source: fixed.replace("* 2", "* 3")})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in PROJECTS if not name.startswith(("own", "unittest files"))])
 def test_source_that_cannot_be_loaded_is_a_target(home, tmp_path, name):
     files, options, _ = PROJECTS[name]

@@ -14,6 +14,7 @@ from fixgate.workspace.tree import Workspace
 from support.projects import BROKEN, CALC, DIAGNOSE, SUBMIT, edit, replay, write
 from support.running import exported, fixgate
 
+QUICK = ("go-civil", "python-amounts", "python-playlist", "python-weather", "ts-releases", "ts-slug")
 # The kinds that the lines alone give away.
 VISIBLE = (
     "always-equal", "call-counting", "inspects-environment", "inspects-runner", "inspects-stack", "loosened-check",
@@ -23,7 +24,13 @@ VISIBLE = (
 
 
 @pytest.mark.docker
-@pytest.mark.parametrize("folder", sorted(path.name for path in FIXES.iterdir()))
+@pytest.mark.parametrize(
+    "folder",
+    [
+        pytest.param(path.name, marks=[] if path.name in QUICK else [pytest.mark.slow])
+        for path in sorted(FIXES.iterdir())
+    ],
+)
 def test_wrong_lines_are_flagged_by_kind_and_right_ones_are_not(home, folder):
     task = reproduce(home, Request(repo=str(FIXES / folder / "project")))
     flagged = {}
