@@ -10,6 +10,7 @@ from fixgate.core.errors import FixgateError
 from fixgate.core.settings import Settings
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.store.home import Home
+from support.github import GitHubServer
 from support.model import ModelServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -30,14 +31,17 @@ def local_environments(tmp_path_factory):
 def home(tmp_path_factory, monkeypatch, local_environments):
     """Each test has its own state folder, no key of the developer's, and only loopback as an endpoint."""
     for name in list(os.environ):
-        if name.startswith(("FIXGATE_", "OPENAI_", "OPENROUTER_", "LANGSMITH_", "LANGCHAIN_")) and name not in KEPT:
+        if (
+            name.startswith(("FIXGATE_", "OPENAI_", "OPENROUTER_", "LANGSMITH_", "LANGCHAIN_", "GITHUB_"))
+            and name not in KEPT
+        ):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     (folder / "environments").symlink_to(local_environments)
     monkeypatch.setenv("FIXGATE_HOME", str(folder))
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     monkeypatch.setenv("LANGGRAPH_STRICT_MSGPACK", "true")
-    for name in ("LANGSMITH_ENDPOINT", "OPENROUTER_BASE_URL", "OPENAI_API_BASE"):
+    for name in ("LANGSMITH_ENDPOINT", "OPENROUTER_BASE_URL", "OPENAI_API_BASE", "GITHUB_API_URL"):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     return Home()
 
@@ -78,3 +82,11 @@ def model(monkeypatch):
 @pytest.fixture
 def no_engine(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+
+
+@pytest.fixture
+def github(monkeypatch, tmp_path):
+    with GitHubServer(tmp_path / "github") as server:
+        monkeypatch.setenv("GITHUB_API_URL", server.api_url)
+        monkeypatch.setenv("GITHUB_TOKEN", server.token)
+        yield server

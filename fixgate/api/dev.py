@@ -18,7 +18,8 @@ from fixgate.tools.dev.plan import Plan
 from fixgate.tools.dev.result import Result
 from fixgate.tools.dev.steps import ApplyPatch, Check, Edit, Format, Lint, ReadLines, Write
 from fixgate.tools.pool import Benches
-from fixgate.verify.reproduce import capture_project, project_site
+from fixgate.verify.intake import capture_project
+from fixgate.verify.reproduce import project_site
 from fixgate.workspace.patch import make_patch
 from fixgate.workspace.scope import make_scope
 

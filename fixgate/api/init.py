@@ -8,7 +8,7 @@ from fixgate.core.files import write_atomically
 from fixgate.core.request import Request
 from fixgate.store.home import Home
 from fixgate.toolchains.registry import make_plan
-from fixgate.verify.reproduce import capture_project
+from fixgate.verify.intake import capture_project
 from fixgate.workspace.capture import existing_folder
 from fixgate.workspace.config import NAME, parse_config
 

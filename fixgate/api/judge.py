@@ -13,11 +13,13 @@ from fixgate.export.receipt import Receipt
 from fixgate.export.recheck import read_receipt, rebuild
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
-from fixgate.verify.relocate import Captured
-from fixgate.verify.reproduce import capture_project, reproduce
+from fixgate.verify.intake import capture_project
+from fixgate.verify.relocate import Captured, GivenRepro
+from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch, make_diff
 from fixgate.workspace.tree import Workspace
+from fixgate.workspace.views import as_candidate, working
 
 
 def diagnose(home: Home, request: Request) -> Summary:
@@ -34,6 +36,7 @@ def verify_patch(home: Home, request: Request, patch: Path) -> Summary:
     except Refused as error:
         return rejected("patch", str(error))
     task = reproduce(home, request, captured, rank=False)
+    candidate = as_candidate(task, working(home.blobs, task).taking(candidate, candidate.changes))
     return judged(task, candidate, verify(home, task, candidate))
 
 
@@ -54,7 +57,9 @@ def verify_receipt(home: Home, request: Request, path: Path) -> Summary:
     given = request.model_dump(include=set(ProjectSettings.model_fields), exclude_defaults=True)
     source = here.model_copy(update={"baseline": candidate.baseline.digest, "tag": receipt.source.tag})
     project = Project(candidate.original, source, receipt.task.settings.model_copy(update=given))
-    task = reproduce(home, request, Captured(project, captured.hidden, receipt.task.text), rank=False)
+    repro = receipt.task.repro
+    given_repro = GivenRepro(repro.path, candidate.read(repro.path) or b"", True, repro.by) if repro else None
+    task = reproduce(home, request, Captured(project, captured.hidden, receipt.task.text, repro=given_repro), False)
     return judged(task, candidate, _as_claimed(receipt, task, verify(home, task, candidate)))
 
 

@@ -6,8 +6,9 @@ from fixgate.core.errors import Reason
 from fixgate.core.record import Record
 from fixgate.core.results import Listed
 from fixgate.core.review import Attempt, Decision, Diagnosis, Flag, Submission, Usage, Verdict
-from fixgate.core.task import Suspect, Task
-from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, OPENING, REVIEW, TASK, Thread
+from fixgate.core.task import Incident, Repro, Suspect, Task
+from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, HAND_OVER, OPENING, REVIEW, Thread
+from fixgate.workspace.destination import describe_destinations
 
 
 class Summary(Record):
@@ -25,6 +26,8 @@ class Summary(Record):
     runner: str | None = None
     command: str | None = None
     replayed: bool = False
+    incident: Incident | None = None
+    reproduction: Repro | None = None
     targets: list[str] = []
     listed: list[Listed] = []
     suspects: list[Suspect] = []
@@ -39,7 +42,11 @@ class Summary(Record):
     usage: Usage = Usage()
     destinations: list[str] = []
     """What an approval exports."""
+    destination: str = ""
+    """The same, as a sentence that says where."""
     exports: dict[str, str] = {}
+    handover: str | None = None
+    """The note that a thread leaves when it needs a human."""
 
 
 def summarize(thread: Thread) -> Summary:
@@ -52,12 +59,15 @@ def summarize(thread: Thread) -> Summary:
             "sandbox": request.sandbox,
         }
         fields |= {"replayed": opening.replay is not None, "destinations": ["receipt", "patch", *request.export]}
-    if task := thread.get(TASK):
-        fields |= task_fields(task)
+    if thread.captured:
+        fields |= task_fields(thread.task_or_draft)
+    if fields["status"] == "needs_human" and (note := thread.get(HAND_OVER)):
+        fields["handover"] = note.path
     attempts = thread.all(ATTEMPT)
     if review := thread.last(REVIEW):
         fields |= candidate_fields(review.digest, review.diff, review.verdict)
         fields |= {"diagnosis": review.diagnosis, "submission": review.submission}
+        fields["destination"] = describe_destinations(thread.task, review.digest)
     elif attempts:
         fields["verification"] = attempts[-1].verdict
     if exported := thread.last(EXPORTED):
@@ -70,6 +80,8 @@ def summarize(thread: Thread) -> Summary:
 def task_fields(task: Task) -> dict[str, Any]:
     return {
         "targets": [target.id for target in task.policy.targets],
+        "incident": task.incident if task.incident != Incident() else None,
+        "reproduction": task.repro,
         "suspects": task.suspects,
         "listed": task.policy.listed,
         "sandbox": task.backend,

@@ -16,7 +16,7 @@ from fixgate.core.request import Request
 from fixgate.graph.context import Context
 from fixgate.graph.gate import read_answer
 from fixgate.store.home import Home
-from fixgate.store.thread import OPENING, REVIEW, TASK, Thread
+from fixgate.store.thread import OPENING, REVIEW, Thread
 
 
 class Threads:
@@ -48,7 +48,7 @@ class Threads:
             try:
                 await self._go_on(thread)
             except UsageError:
-                if thread.get(TASK) is None:
+                if not thread.captured:
                     self.home.ledger.delete(thread.id)
                 raise
         return summarize(thread)
@@ -58,7 +58,7 @@ class Threads:
         async with self._writing(thread, wait=False):
             status = thread.standing.status
             # With no task the cause may have been mended. With a review there is a candidate to go back to.
-            retry = status == "needs_human" and (not thread.get(TASK) or thread.last(REVIEW))
+            retry = status == "needs_human" and (not thread.captured or thread.last(REVIEW))
             if status in ("running", "error") or retry:
                 await self._go_on(thread)
         return summarize(thread)
@@ -103,6 +103,7 @@ class Threads:
 
                 async with checkpoints(self.home) as saver:
                     await saver.adelete_thread(thread.id)
+            self.home.hand_over(thread.id).unlink(missing_ok=True)
             self.home.ledger.delete(thread.id)
 
     async def _go_on(self, thread: Thread) -> None:
@@ -118,6 +119,7 @@ class Threads:
 
     async def _reproduce(self, thread: Thread) -> bool:
         """The first node's work, done while LangGraph is being imported. The node then finds it in the ledger."""
+        from fixgate.export.handover import hand_over
         from fixgate.graph.opening import freeze_task
 
         modules = ["fixgate.api.driver", *([] if thread.opening.replay else ["fixgate.graph.model.client"])]
@@ -126,6 +128,7 @@ class Threads:
             await blocking(freeze_task, self.home, thread)
         except NeedsHuman as error:
             thread.stand("needs_human", str(error), error.reason, error.detail)
+            hand_over(self.home, thread)
             return False
         finally:
             await loading

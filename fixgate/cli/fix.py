@@ -15,10 +15,20 @@ if TYPE_CHECKING:
 @click.argument("path", default=".")
 @project_options
 @run_options
-@click.option("--export", type=click.Choice(["apply"]), multiple=True, help="Also write the approved fix into PATH.")
+@click.option("--write-repro", is_flag=True, help="Have the model write a reproduction even though other tests fail.")
+@click.option("--incident", metavar="ID", help="The incident's id, which names the branch.")
+@click.option("--service", metavar="NAME", help="The service in which it happened.")
+@click.option("--suspected-cause", metavar="TEXT", help="A hint for the model.")
+@click.option(
+    "--export",
+    type=click.Choice(["apply", "branch", "pr"]),
+    multiple=True,
+    help="Also write the approved fix into PATH, to a new branch, or to a pull request. Repeatable.",
+)
+@click.option("--base", metavar="BRANCH", help="What the pull request goes into. By default, the source's branch.")
 @terminal_command
 def fix(terminal: "Terminal", path: str, thread: str | None, save: Path | None, yes: bool, **options: Any) -> int:
-    """Fix the failing tests of the project at PATH."""
+    """Fix the failing tests or the reported bug of the project at PATH, a folder or a git URL."""
     from fixgate.cli.session import Session
 
     session = Session(terminal)

@@ -55,6 +55,10 @@ project_options = _group(
     click.option("--hidden", metavar="FOLDER", help="Checks laid over the project in the verifier only."),
     click.option("--task", metavar="TEXT", help="What is wrong. By default, the project's TASK.md."),
     click.option("--task-file", metavar="FILE", type=Path, help="Read the task from a file."),
+    click.option("--issue", metavar="ISSUE", help="Read the task from a GitHub issue: a URL, OWNER/NAME#N or N."),
+    click.option("--ref", metavar="REF", help="The branch, tag or commit to take."),
+    click.option("--repro", metavar="FILE", help="A test that shows the bug. It becomes the only target."),
+    click.option("--suspected-file", "suspected_files", metavar="PATH", multiple=True, help="A hint. Repeatable."),
     sandbox_option,
 )
 run_options = _group(

@@ -63,6 +63,10 @@ def review(summary: Summary) -> Iterator[Line]:
             place = "".join([flag.path or "", f":{flag.line}" if flag.line else "", ": " if flag.path else ""])
             yield from _indented(place + flag.message, "bold yellow", "  ! ")
     yield from attempts(summary)
+    if summary.reproduction and summary.reproduction.by == "model":
+        yield from _heading("Reproduction test")
+        warning = "is model-written, which is weaker evidence. Read it as closely as the fix."
+        yield from _indented(f"{summary.reproduction.path} {warning}", "yellow")
     if summary.diagnosis:
         yield from _heading("Cause, in the model's words")
         yield from _indented(summary.diagnosis.cause)
@@ -75,8 +79,7 @@ def review(summary: Summary) -> Iterator[Line]:
         yield from _verification(summary.verification)
         yield from _heading(f"Digest {summary.digest}")
         if summary.status == "awaiting_approval":
-            apply = f", and changes the files in {summary.source}" if "apply" in summary.destinations else ""
-            yield Line(f"Approval exports a receipt and a patch{apply}.")
+            yield Line(summary.destination)
     elif summary.targets:
         yield from _heading("Targets")
         yield from _indented("\n".join(summary.targets))
@@ -148,6 +151,8 @@ def outcome(summary: Summary) -> Iterator[Line]:
     )
     for name, place in summary.exports.items():
         yield Line(f"  {name}: {place}")
+    if summary.handover:
+        yield Line(f"  hand-over note: {summary.handover}")
     if summary.status == "awaiting_approval":
         yield Line(f"  fixgate approve {thread} --digest {(summary.digest or '')[:12]}")
         yield Line(f"  fixgate deny {thread}")

@@ -3,11 +3,12 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from fixgate.core.activity import check_cancelled
 from fixgate.core.errors import FixgateError, UsageError
 
 # A repository's own configuration can name programs for git to run. Reading it must run none.
@@ -23,17 +24,28 @@ class GitError(FixgateError):
 class Git:
     folder: Path
     user_config: bool = True
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    options: tuple[str, ...] = ()
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        command, pipe = ["git", *_INERT, *self.options, *args], subprocess.PIPE
         try:
-            done = subprocess.run(
-                ["git", *_INERT, *args], cwd=self.folder, env=self._env(), input=stdin, capture_output=True
-            )
-        except FileNotFoundError:
+            process = subprocess.Popen(command, cwd=self.folder, env=self._env(), stdin=pipe, stdout=pipe, stderr=pipe)
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise GitError(f"{self.folder} is gone") from None
             raise UsageError("git is not on PATH; install it.") from None
-        if done.returncode not in ok:
-            raise GitError(" ".join(done.stderr.decode(errors="replace").split()))
-        return done.stdout
+        with process:
+            try:
+                output, complaint = process.communicate(stdin) if stdin else _wait(process)
+            finally:
+                process.terminate()
+        if process.returncode not in ok:
+            raise GitError(" ".join(complaint.decode(errors="replace").split()))
+        return output
+
+    def line(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
 
     def names(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
         """The output of a command given `-z`."""
@@ -42,7 +54,7 @@ class Git:
     def ask(self, *args: str) -> str | None:
         """A one-line answer, or None where git has none."""
         try:
-            return os.fsdecode(self.run(*args)).removesuffix("\n")
+            return self.line(*args)
         except GitError:
             return None
 
@@ -52,7 +64,15 @@ class Git:
         env |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
         if not self.user_config:
             env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
-        return env
+        return env | dict(self.env)
+
+
+def _wait(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+    """A fetch or a push can take long, so a cancelled run must not wait for it."""
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=0.2)
+        check_cancelled()
 
 
 @contextmanager

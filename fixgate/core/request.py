@@ -9,9 +9,10 @@ from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, ValidationE
 from fixgate.core.errors import UsageError, first_problem
 from fixgate.core.record import Record
 from fixgate.core.text import storable
+from fixgate.core.urls import check_url, is_url
 
 Backend = Literal["docker", "local"]
-Destination = Literal["apply"]
+Destination = Literal["apply", "branch", "pr"]
 Depth = Literal["quick", "full"]
 
 
@@ -39,8 +40,20 @@ def _inside(path: str) -> str:
     return path.removeprefix("./")
 
 
+def _ref(name: str) -> str:
+    if re.search(r"^[-+/]|[\s:~^?*\[\\]|\.\.|@\{|[/.]$", name) or not name.isprintable():
+        raise ValueError("it must name a branch, a tag or a commit")
+    return name
+
+
+def _repo(repo: str) -> str:
+    return check_url(repo) if is_url(repo) else repo
+
+
 Words = Annotated[str, AfterValidator(_words)]
 ProjectPath = Annotated[Words, AfterValidator(_inside)]
+Ref = Annotated[Words, AfterValidator(_ref)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_words)]
 
 
 class ProjectSettings(Record):
@@ -85,14 +98,32 @@ class ProjectSettings(Record):
 class Request(ProjectSettings):
     """The graph's input."""
 
-    repo: Words | None = None
-    """The project's folder."""
+    repo: Annotated[Words, AfterValidator(_repo)] | None = None
+    """The project's folder, or a git URL."""
+    ref: Ref | None = None
+    """The branch, tag or commit to take. By default, a URL's main branch, or a folder as it is."""
     sample: Words | None = None
     """A bundled sample, in place of `repo`. Its replies are replayed unless `live` is set."""
     live: bool = False
     """Call the configured model for a sample."""
     task: Annotated[str, AfterValidator(_encodable)] | None = None
     """What is wrong, in the caller's words. By default, the project's TASK.md."""
+    issue: Name | None = None
+    """A GitHub issue to read the task from: its address, `owner/name#12`, or its number."""
+    incident: Name | None = None
+    """The incident's id, which names the branch."""
+    service: Name | None = None
+    """The service in which the incident happened."""
+    suspected_cause: Words | None = None
+    """A hint for the model."""
+    suspected_files: list[Words] = []
+    """Hints for the ranking of suspects. They do not change the scope."""
+    repro: Words | None = None
+    """A reproduction test's file. With `repro_text`, only its name."""
+    repro_text: Words | None = None
+    """The reproduction test itself, for a caller on another machine."""
+    write_repro: bool = False
+    """Have the model write a reproduction test even though other tests fail."""
     hidden: Words | None = None
     """A folder of checks, laid over the project in the verifier only."""
     allow_commands: list[Words] = []
@@ -115,11 +146,32 @@ class Request(ProjectSettings):
     """`full` takes longer over a verified fix, and also tries small mutations of its lines."""
     export: list[Destination] = []
     """Where an approved fix goes, beside the receipt and the patch."""
+    base: Ref | None = None
+    """The branch that a pull request goes into. By default, the source's."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.repo is None) == (self.sample is None):
             raise ValueError("give either `repo` or `sample`")
+        return self
+
+    @model_validator(mode="after")
+    def _agrees(self) -> Self:
+        conflicts = {
+            "a URL can be exported as a patch or a pull request; leave out `apply` and `branch`": (
+                is_url(self.repo or "") and {*self.export} - {"pr"}
+            ),
+            "`apply` changes the folder as it is, so it cannot go with `ref`": self.ref and "apply" in self.export,
+            "a sample has no repository, so it takes no `ref`, `issue` or `export`": (
+                self.sample and (self.ref or self.issue or self.export)
+            ),
+            "`base` is for a pull request; export `pr` too": self.base and "pr" not in self.export,
+            "`repro_text` needs `repro`, the file's name": self.repro_text and not self.repro,
+            "give either `repro` or `write_repro`": self.repro and self.write_repro,
+            "a reproduction test is the only target; leave out `only`": self.only and (self.repro or self.write_repro),
+        }
+        for complaint in (complaint for complaint, holds in conflicts.items() if holds):
+            raise ValueError(complaint)
         return self
 
     def given(self) -> dict[str, object]:

@@ -61,6 +61,16 @@ class Evidence(Record):
     seconds: float = 0
 
 
+class Lint(Record):
+    """What the project's own formatter and linters made of the changed files."""
+
+    tools: list[str] = []
+    new: list[str] = []
+    """Errors that the baseline does not have."""
+    failed: list[str] = []
+    """Tools that could not do their work."""
+
+
 class Verdict(Record):
     passed: bool
     problems: list[Problem] = []
@@ -75,6 +85,7 @@ class Verdict(Record):
     checked: list[str] = []
     not_checked: list[str] = []
     evidence: Evidence | None = None
+    lint: Lint | None = None
     image: str = ""
     would_pass_with: list[str] = []
     """The `--only` that would accept a candidate which fixes some targets and breaks nothing."""

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from fixgate.core.errors import UsageError, first_problem
 from fixgate.core.task import Limits
+from fixgate.core.urls import check_url
 
 
 def _http(url: str) -> str:
@@ -49,6 +50,10 @@ class Settings(BaseSettings):
     openrouter_api_key: Key | None = Field(default=None, validation_alias="OPENROUTER_API_KEY")
     openrouter_model: str | None = Field(default=None, validation_alias="OPENROUTER_MODEL")
     openrouter_base_url: Url = Field(default="https://openrouter.ai/api/v1", validation_alias="OPENROUTER_BASE_URL")
+    github_token: Key | None = Field(default=None, validation_alias="GITHUB_TOKEN")
+    github_api_url: Annotated[Url, AfterValidator(check_url), AfterValidator(lambda url: url.rstrip("/"))] = Field(
+        default="https://api.github.com", validation_alias="GITHUB_API_URL"
+    )
 
 
 class _LimitSettings(BaseSettings, Limits):

@@ -31,11 +31,13 @@ class Limits(Record):
 
 class Source(Record):
     path: str
+    """A folder or a URL."""
     baseline: str
     """The digest of the captured files."""
     prefix: str = ""
     """The project's folder within its git repository, ending in a slash."""
     commit: str | None = None
+    branch: str | None = None
     uncommitted: list[str] = []
     """Paths whose captured bytes are not the commit's."""
     tag: str | None = None
@@ -121,6 +123,8 @@ class Scope(Record):
     allow: list[str] = []
     opened: list[str] = []
     existing_files_only: bool = False
+    one_new_test: bool = False
+    """While a reproduction test is written, nothing else may change."""
 
 
 class Suspect(Record):
@@ -138,9 +142,38 @@ class Hidden(Record):
     policy: Policy
 
 
+class Incident(Record):
+    """Somebody's words. They reach the model and the pull request, and decide nothing but the branch's name."""
+
+    id: str | None = None
+    service: str | None = None
+    issue: str | None = None
+    suspected_cause: str | None = None
+    suspected_files: list[str] = []
+
+
+class Repro(Record):
+    """A reproduction test."""
+
+    path: str
+    by: Literal["user", "model"]
+    baseline: str
+    """The digest of the captured files with this one among them."""
+
+
+class PullRequestPlace(Record):
+    url: str
+    """The git remote."""
+    api_url: str
+    repository: str
+    base: str
+
+
 class Task(Record):
     source: Source
     text: str
+    incident: Incident = Incident()
+    repro: Repro | None = None
     settings: ProjectSettings
     plan: Plan
     backend: Backend
@@ -154,8 +187,17 @@ class Task(Record):
     hidden: Hidden | None = None
     evidence: Depth = "quick"
     export: list[Destination] = []
+    pull_request: PullRequestPlace | None = None
 
     @cached_property
     def hash(self) -> str:
         # Only what was stored counts, so a field added in a later release leaves old hashes as they are.
         return sha256(canonical(self.model_dump(mode="json", exclude_unset=True, by_alias=True)))
+
+
+class Draft(Record):
+    """A task that still lacks its reproduction test, and so has no target."""
+
+    task: Task
+    hidden: str | None = None
+    """The digest of the hidden checks, which are judged once there is a target."""

@@ -6,11 +6,14 @@ from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman, Refused
 from fixgate.core.files import write_atomically, write_once
 from fixgate.core.review import Decision, Review
+from fixgate.export import description
 from fixgate.export.apply import apply_fix
+from fixgate.export.branch import Commit, make_branch
 from fixgate.export.receipt import make_receipt
 from fixgate.store.home import Home
 from fixgate.store.thread import EXPORTED, REVIEW, Exported, Thread
 from fixgate.verify.verifier import verify
+from fixgate.workspace.destination import branch_name
 from fixgate.workspace.patch import make_patch
 from fixgate.workspace.tree import Workspace
 
@@ -52,12 +55,32 @@ def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, app
     folder = home.outbox / thread.id
     patch, receipt = folder / f"fix-{digest[:12]}.patch", folder / f"receipt-{digest[:12]}.json"
     write_atomically(patch, make_patch(candidate, task.source.prefix))
-    exports = {"patch": str(patch)}
-    thread.add(EXPORTED, Exported(**thread.binding(digest), exports=exports, complete=False), f"{digest} patch")
+    text = description.body(task, review, approval)
+    write_atomically(folder / "pr-body.md", text.encode())
+    exports: dict[str, str] = {}
+
+    def done(**places: str) -> None:
+        exports.update(places)
+        so_far = Exported(**thread.binding(digest), exports=exports, complete=False)
+        thread.add(EXPORTED, so_far, f"{digest} {' '.join(places)}")
+
+    done(patch=str(patch), pr_body=str(folder / "pr-body.md"))
+    commit = Commit(task.source, candidate, description.commit_message(task, review), approval.at)
+    branch = branch_name(task, digest)
+    if "branch" in task.export:
+        make_branch(commit, branch)
+        done(branch=branch)
     if "apply" in task.export:
         apply_fix(Path(task.source.path), candidate)
         emit("step", f"Applied the fix to {task.source.path}")
-        exports["applied"] = task.source.path
+        done(applied=task.source.path)
+    if task.pull_request:
+        from fixgate.export.pull_request import PullRequest
+
+        pull = PullRequest(home.settings, task.pull_request, branch)
+        tip = pull.push(commit)
+        done(branch=branch)
+        done(pr=pull.open(tip, description.title(task, review), text))
     data = make_receipt(task, candidate, review, again, approval, thread.usage()).encode()
     write_atomically(receipt, data)
     write_once(home.outbox / f"{digest}.json", data)

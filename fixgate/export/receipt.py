@@ -8,7 +8,7 @@ from fixgate import __version__
 from fixgate.core.record import Record
 from fixgate.core.request import Backend, ProjectSettings
 from fixgate.core.review import Change, Decision, Diagnosis, Review, Submission, Usage, Verdict
-from fixgate.core.task import Limits, Scope, Task
+from fixgate.core.task import Incident, Limits, Repro, Scope, Task
 from fixgate.workspace.capture import SECRETS
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
@@ -35,6 +35,9 @@ class ReceiptSource(Record):
 class ReceiptTask(Record):
     hash: str
     text: str
+    incident: Incident = Incident()
+    repro: Repro | None = None
+    """The reproduction test. Its content is among the candidate's files, or the source's."""
     targets: list[str]
     command: str
     settings: ProjectSettings
@@ -84,11 +87,13 @@ def make_receipt(
         thread=review.thread,
         digest=candidate.digest,
         source=ReceiptSource(
-            **task.source.model_dump(exclude={"path"}), files=files, contents=_contents(task, candidate)
+            **task.source.model_dump(exclude={"path", "branch"}), files=files, contents=_contents(task, candidate)
         ),
         task=ReceiptTask(
             hash=task.hash,
             text=task.text,
+            incident=task.incident,
+            repro=task.repro,
             targets=[target.id for target in task.policy.targets],
             command=task.plan.whole_command,
             settings=task.settings,

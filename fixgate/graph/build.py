@@ -17,6 +17,7 @@ from fixgate.graph.nodes.prepare_review import prepare_review
 from fixgate.graph.nodes.reproduce import reproduce
 from fixgate.graph.nodes.run_tools import run_tools
 from fixgate.graph.nodes.verify import verify
+from fixgate.graph.nodes.write_repro import write_repro
 from fixgate.graph.state import Input, Output, State
 from fixgate.graph.step import node
 
@@ -24,10 +25,11 @@ Graph = CompiledStateGraph[State, Context, Input, Output]
 
 # Each node, and where it may send the thread. Any of them may also end in `needs_human`.
 ROUTES = {
-    reproduce: ["diagnose", "approve"],
+    reproduce: ["diagnose", "write_repro", "approve"],
+    write_repro: ["run_tools", "reproduce"],
     diagnose: ["run_tools"],
     edit: ["run_tools"],
-    run_tools: ["diagnose", "edit", "verify"],
+    run_tools: ["diagnose", "edit", "verify", "write_repro", "reproduce"],
     verify: ["prepare_review", "edit"],
     prepare_review: ["approve", "verify"],
     approve: ["export", "edit", END, "approve", "verify"],

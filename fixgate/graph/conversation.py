@@ -1,4 +1,4 @@
-"""One turn of the model, for `diagnose` and `edit` alike."""
+"""One turn of the model, for `write_repro`, `diagnose` and `edit` alike."""
 
 import asyncio
 import json
@@ -39,8 +39,19 @@ async def converse(step: Step) -> State:
     return {"messages": adding(*opening, reply), "route": "run_tools", "squeeze": level}
 
 
+def has_another_turn(step: Step) -> bool:
+    """Whether the budget, and a replay if there is one, allow a further reply."""
+    try:
+        check_budget(step.thread)
+        if replay := step.thread.opening.replay:
+            next_reply(step.home.blobs.get(replay), _turn(step.state.get("messages", [])))
+    except NeedsHuman:
+        return False
+    return True
+
+
 def _opening(step: Step) -> list[Message]:
-    return prompts.opening(step.thread.task, step.thread.opening.request, step.workspace().original)
+    return prompts.opening(step.thread.task_or_draft, step.thread.opening.request, step.workspace().original)
 
 
 def _turn(messages: Sequence[Message]) -> int:

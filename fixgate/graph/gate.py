@@ -7,6 +7,7 @@ from fixgate.core.errors import Refused
 from fixgate.core.review import Review
 from fixgate.core.task import Task
 from fixgate.core.text import storable
+from fixgate.workspace.destination import describe_destinations
 
 MIN_PREFIX = 8
 STALE = "An earlier answer was never recorded, and has been dropped; answer again."
@@ -36,6 +37,7 @@ class Answer:
 
 def question(task: Task, review: Review, refusal: str | None) -> dict[str, Any]:
     cause = review.diagnosis.cause if review.diagnosis else ""
+    destination = describe_destinations(task, review.digest)
     flags = [flag.message for flag in review.verdict.flags]
     return {
         "digest": review.digest,
@@ -45,12 +47,14 @@ def question(task: Task, review: Review, refusal: str | None) -> dict[str, Any]:
         "verification": review.verdict.model_dump(mode="json", exclude={"flags"}),
         "flags": [flag.model_dump() for flag in review.verdict.flags],
         "export": ["receipt", "patch", *task.export],
+        "destination": destination,
+        "reproduction": task.repro.model_dump(include={"path", "by"}) if task.repro else None,
         "refusal": refusal,
         "action_requests": [
             {
                 "name": ACTION,
                 "args": {"digest": review.digest},
-                "description": "\n\n".join([*flags, cause, review.diff]),
+                "description": "\n\n".join([*flags, cause, review.diff, destination]),
             }
         ],
         "review_configs": [{"action_name": ACTION, "allowed_decisions": ["approve", "reject"]}],

@@ -3,16 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from fixgate.core.activity import emit
 from fixgate.core.errors import UsageError
 from fixgate.core.request import Request
 from fixgate.core.samples import find_sample
 from fixgate.core.settings import load_limits
 from fixgate.core.task import Task
+from fixgate.core.urls import is_url
 from fixgate.graph.model.endpoint import choose_endpoint
 from fixgate.graph.model.replay import load_replies
 from fixgate.store.home import Home
-from fixgate.store.thread import OPENING, TASK, Opening, Thread
-from fixgate.verify.reproduce import reproduce
+from fixgate.store.thread import DRAFT, OPENING, TASK, Opening, Thread
+from fixgate.verify.reproduce import LacksRepro, reproduce
 from fixgate.workspace.capture import existing_folder
 
 
@@ -33,15 +35,23 @@ def open_thread(home: Home, thread: Thread, request: Request, **holder: Any) -> 
         )
 
 
-def freeze_task(home: Home, thread: Thread) -> Task:
+def freeze_task(home: Home, thread: Thread) -> Task | None:
+    """None while the model has yet to write a reproduction test."""
     with home.lock(f"task {thread.id}"):
-        return thread.get(TASK) or thread.add(TASK, reproduce(home, thread.opening.request))
+        if not thread.captured:
+            try:
+                thread.add(TASK, reproduce(home, thread.opening.request))
+            except LacksRepro as lack:
+                emit("step", "No test shows the reported bug, so the model writes one first")
+                thread.add(DRAFT, lack.draft)
+        return thread.get(TASK)
 
 
 def _anchored(request: Request) -> Request:
     """Absolute paths, since the thread may go on in another folder."""
     paths = {
-        "repo": request.repo and existing_folder(request.repo),
+        "repo": request.repo and not is_url(request.repo) and existing_folder(request.repo),
+        "repro": request.repro and not request.repro_text and Path(request.repro).expanduser().resolve(),
         "hidden": request.hidden and existing_folder(request.hidden, "hidden folder"),
         "replay": request.replay and Path(request.replay).expanduser().resolve(),
     }

@@ -37,9 +37,18 @@ class Input(TypedDict, total=False):
     """The fields of `core.request.Request`, where each is described."""
 
     repo: str
+    ref: str
     sample: str
     live: bool
     task: str
+    issue: str
+    incident: str
+    service: str
+    suspected_cause: str
+    suspected_files: list[str]
+    repro: str
+    repro_text: str
+    write_repro: bool
     test: str
     toolchain: Literal["python", "node", "go", "other"]
     report: str
@@ -65,6 +74,7 @@ class Input(TypedDict, total=False):
     evidence: Literal["quick", "full"]
     sandbox: Literal["docker", "local"]
     export: list[str]
+    base: str
 
 
 class Output(TypedDict, total=False):
@@ -86,6 +96,8 @@ class State(Input, Output, total=False):
     changes: Annotated[dict[str, dict[str, str] | None], _latest]
     diagnosis: dict[str, Any] | None
     submission: dict[str, Any] | None
+    reproducing: bool
+    """Whether the model was last asked for a reproduction test, and not for the fix."""
     squeeze: int
     """How far the history has been shrunk to fit the model's context."""
     refusal: Annotated[str | None, _latest]

@@ -17,6 +17,7 @@ from fixgate.store.home import Home
 from fixgate.store.thread import OPENING, Thread
 from fixgate.tools.pool import release
 from fixgate.workspace.tree import Workspace
+from fixgate.workspace.views import as_candidate, working
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,11 @@ class Step:
     """The same when a node runs again after a crash, so it keys the node's side effects."""
 
     def workspace(self) -> Workspace:
-        """The ledger's baseline under the state's changes."""
-        return Workspace.open(self.home.blobs, self.thread.task.source.baseline, self.state.get("changes"))
+        """The ledger's baseline, with any reproduction test, under the state's changes."""
+        return working(self.home.blobs, self.thread.task_or_draft, self.state.get("changes"))
+
+    def candidate(self) -> Workspace:
+        return as_candidate(self.thread.task, self.workspace())
 
     def standing(self) -> State:
         standing = self.thread.standing

@@ -39,6 +39,9 @@ class Home:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints.sqlite"
 
+    def hand_over(self, thread_id: str) -> Path:
+        return self.path / "handover" / f"{thread_id}.md"
+
     def thread(self, thread_id: str) -> Thread:
         return Thread(self.ledger, check_thread_id(thread_id))
 

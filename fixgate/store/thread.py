@@ -9,8 +9,8 @@ from pydantic import Field
 from fixgate.core.errors import Reason, Refused
 from fixgate.core.record import Record, now
 from fixgate.core.request import Request
-from fixgate.core.review import Attempt, Bound, Decision, Judgement, Review, Usage
-from fixgate.core.task import Task
+from fixgate.core.review import Attempt, Bound, Change, Decision, Judgement, Lint, Review, Usage
+from fixgate.core.task import Draft, Task
 from fixgate.store.ledger import Kind, Ledger, R
 
 Status = Literal["running", "awaiting_approval", "exported", "denied", "needs_human", "error"]
@@ -40,6 +40,25 @@ class Reply(Record):
     """The blob of the model's message."""
 
 
+class Tidied(Record):
+    """A submission after the project's formatter and linters."""
+
+    changes: dict[str, Change | None]
+    lint: Lint
+    sent_back: bool = False
+
+
+class Mistake(Record):
+    """Why a reproduction test was not accepted."""
+
+    message: str
+    detail: str = ""
+
+
+class HandOver(Record):
+    path: str
+
+
 class Exported(Bound):
     exports: dict[str, str]
     complete: bool = True
@@ -48,6 +67,10 @@ class Exported(Bound):
 OPENING = Kind("opening", Opening)
 STANDING = Kind("standing", Standing)
 TASK = Kind("task", Task)
+DRAFT = Kind("draft", Draft)
+MISTAKE = Kind("mistake", Mistake)
+TIDIED = Kind("tidied", Tidied)
+HAND_OVER = Kind("hand-over", HandOver)
 SPENDING = Kind("spending", Usage)
 REPLY = Kind("reply", Reply)
 ATTEMPT = Kind("attempt", Attempt)
@@ -81,6 +104,19 @@ class Thread:
     @property
     def task(self) -> Task:
         return self._required(TASK)
+
+    @property
+    def draft(self) -> Draft:
+        return self._required(DRAFT)
+
+    @property
+    def task_or_draft(self) -> Task:
+        return self.get(TASK) or self.draft.task
+
+    @property
+    def captured(self) -> bool:
+        """Whether its source and its checks are on record."""
+        return bool(self.get(TASK) or self.get(DRAFT))
 
     @property
     def standing(self) -> Standing:

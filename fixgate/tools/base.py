@@ -27,7 +27,7 @@ class Turn(Desk):
     failed_edit: bool = False
 
     def require_diagnosis(self) -> None:
-        if self.diagnosis is None:
+        if self.diagnosis is None and not self.scope.one_new_test:
             raise Refused("Call report_diagnosis first, with the cause. It may come earlier in the same turn.")
 
     def check(self, workspace: Workspace, paths: Sequence[str]) -> None:

@@ -57,7 +57,7 @@ def _adopt(turn: Turn, edited: Workspace) -> None:
 
 def _editable(turn: Turn, path: str) -> str:
     turn.require_diagnosis()
-    check_path(turn.task.scope, cleaned := project_path(path))
+    check_path(turn.scope, cleaned := project_path(path))
     return cleaned
 
 

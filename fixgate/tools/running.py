@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from fixgate.core.errors import Refused
@@ -28,9 +29,20 @@ class RunTests(Tool):
 
     def run(self, turn: Turn) -> str:
         names = [self.tests] if isinstance(self.tests, str) else self.tests or []
+        if turn.scope.one_new_test:
+            return _try_new_test(turn)
         run = _selection(turn, [name for name in names if name])
         report = run_tests(turn.open_bench(turn.workspace), run)
         return _describe(turn.task.policy, report, not any(names), _flaky(turn, report))
+
+
+def _try_new_test(turn: Turn) -> str:
+    task, written = turn.task, sorted(turn.workspace.changes)
+    if not written:
+        raise Refused("The existing tests do not show the bug. Write the new test file first; this then runs it.")
+    groups = TOOLCHAINS[task.plan.toolchain].test_groups(turn.workspace, written)
+    report = run_tests(turn.open_bench(turn.workspace), replace(later_run(task.limits, task.policy), groups=groups))
+    return _describe(task.policy, report, whole=False, flaky=set())
 
 
 def _flaky(turn: Turn, report: Report) -> set[str]:

@@ -1,6 +1,6 @@
 """What a verdict checked and what it did not, in the reviewer's words."""
 
-from fixgate.core.review import Flag, Verdict
+from fixgate.core.review import Flag, Lint, Verdict
 from fixgate.core.task import Limits, Task
 from fixgate.core.text import count, some
 
@@ -16,6 +16,15 @@ def account(task: Task, verdict: Verdict, changed: list[str], image: str) -> Ver
     return verdict.model_copy(update={"image": image, "flags": verdict.flags + _opened(task, changed), **words})
 
 
+def with_lint(verdict: Verdict, lint: Lint) -> Verdict:
+    clean = lint.tools and not lint.new and verdict.passed
+    return verdict.model_copy(update={"lint": lint}).adding(
+        flags=[Flag(kind="lint", message=f"A new lint error: {error}") for error in lint.new[:10]],
+        checked=[f"The changed files went through {some(lint.tools)}, with no new error"] if clean else [],
+        not_checked=[f"{some(lint.failed)}, which could not be run"] if lint.failed else [],
+    )
+
+
 def _opened(task: Task, changed: list[str]) -> list[Flag]:
     message = "This file is protected, and was opened with `allow`; a change in it can change what passing means."
     return [Flag(kind="protected_file", path=path, message=message) for path in changed if path in task.scope.opened]
@@ -29,6 +38,8 @@ def _checked(task: Task, verdict: Verdict) -> list[str]:
         f"{count(len(verdict.fixed), 'test')} went from red to green in a fresh {place}: {some(verdict.fixed)}",
         f"{count(verdict.held, 'test')} passed before and after",
     ]
+    if task.repro:
+        lines.append(f"The reproduction test {task.repro.path} failed on the baseline, and was frozen before the fix")
     if task.policy.checks:
         lines.append(f"{count(len(task.policy.checks), 'named check')} passed exactly once")
     if verdict.hidden_passed is not None:
@@ -38,6 +49,10 @@ def _checked(task: Task, verdict: Verdict) -> list[str]:
 
 def _not_checked(task: Task, verdict: Verdict) -> list[str]:
     gaps = ["behaviour that no test covers", *verdict.not_checked]
+    if task.repro and task.repro.by == "model":
+        gaps.insert(
+            0, f"that {task.repro.path} asks for the right thing: it is model-written, which is weaker evidence"
+        )
     if task.hidden is None:
         gaps.append(
             "hidden checks (" + ("named, but not at hand" if task.settings.hidden_checks else "none were given") + ")"

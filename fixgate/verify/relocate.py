@@ -3,11 +3,13 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman
+from fixgate.core.task import Incident
 from fixgate.core.text import some
 from fixgate.store.home import Home
 from fixgate.toolchains.manifests import read_json
@@ -26,10 +28,21 @@ _AT_THE_TOP = (*_MANIFESTS, NAME, "pytest.ini", "tox.ini", "conftest.py", "Pipfi
 
 
 @dataclass(frozen=True)
+class GivenRepro:
+    name: str
+    data: bytes
+    placed: bool = False
+    """Whether `name` is its path in the project already."""
+    by: Literal["user", "model"] = "user"
+
+
+@dataclass(frozen=True)
 class Captured:
     project: Project
     hidden: Baseline | None
     text: str = ""
+    incident: Incident = field(default_factory=Incident)
+    repro: GivenRepro | None = None
 
 
 def relocated(home: Home, captured: Captured, hidden: Path | None) -> Captured:

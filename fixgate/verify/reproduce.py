@@ -1,100 +1,104 @@
 """From a request to a frozen task: capture, install, run, sort."""
 
 import posixpath
-from pathlib import Path
+from dataclasses import replace
 
-from fixgate.core.activity import emit, together
-from fixgate.core.errors import Refused, UsageError
-from fixgate.core.files import input_text
+from fixgate.core.activity import emit
+from fixgate.core.errors import NeedsHuman, Refused, UsageError
 from fixgate.core.request import ProjectSettings, Request
 from fixgate.core.results import Report
-from fixgate.core.samples import find_sample
 from fixgate.core.settings import load_limits
-from fixgate.core.task import Limits, Plan, Scope, Source, Task
-from fixgate.core.text import count, some
-from fixgate.sandbox.bench import Site
+from fixgate.core.task import Draft, Limits, Plan, PullRequestPlace, Scope, Task
+from fixgate.core.text import some
+from fixgate.sandbox.bench import Bench, Site
 from fixgate.sandbox.environment import ensure_environment, open_backend
 from fixgate.sandbox.local import WARNING
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.registry import make_plan
-from fixgate.verify.hidden import capture_hidden, judge_hidden_baseline
-from fixgate.verify.relocate import Captured, relocated
-from fixgate.verify.suspects import rank_suspects
-from fixgate.verify.triage import triage
-from fixgate.workspace.capture import capture, existing_folder
-from fixgate.workspace.config import project_settings
+from fixgate.verify.freezing import with_targets
+from fixgate.verify.intake import capture_project
+from fixgate.verify.relocate import Captured
+from fixgate.verify.repro import with_repro
+from fixgate.verify.suite import first_run
+from fixgate.verify.suspects import rank_by_report
+from fixgate.verify.triage import NothingFails, baseline_report, make_policy, triage
+from fixgate.workspace.destination import plan_destination
 from fixgate.workspace.scope import is_protected, make_scope
 from fixgate.workspace.tree import Workspace
 
 READ_ONLY_COMMANDS = ("cat", "ls", "head", "tail", "wc", "grep", "find", "diff", "file", "stat", "pwd", "od", "which")
-MAX_FAILURES = 20
 
 
-def capture_project(home: Home, request: Request, relocate: bool = True) -> Captured:
-    hidden: Path | None
-    if request.sample:
-        source, hidden, request = _capture_sample(home, request)
-    else:
-        folder = existing_folder(request.repo or ".")
-        hidden = existing_folder(request.hidden, "hidden folder") if request.hidden else None
-        if hidden and folder.is_relative_to(hidden):
-            raise UsageError("The hidden folder holds the project itself; give a folder with only the hidden checks.")
-        source = capture(home, folder, leave_out=[hidden] if hidden else [])
-    workspace = Workspace.open(home.blobs, source.baseline)
-    emit("step", f"Captured {count(len(workspace.paths), 'file')} from {request.sample or source.path}")
-    project = Project(workspace, source, project_settings(workspace, request))
-    text = (request.task or input_text(workspace.follow("TASK.md") or b"", "TASK.md")).strip()
-    captured = Captured(project, capture_hidden(home, hidden) if hidden else None, text)
-    return relocated(home, captured, hidden) if relocate and not request.sample else captured
+class LacksRepro(NeedsHuman):
+    """There is a report and no test that shows it. Where there is a model, it can write one."""
 
-
-def _capture_sample(home: Home, request: Request) -> tuple[Source, Path, Request]:
-    sample = find_sample(request.sample or "")
-    if request.export:
-        raise UsageError("A sample has no repository of yours to export to; leave out `--export`.")
-    source = capture(home, sample.project.resolve(), use_git=False).model_copy(update={"sample": request.sample})
-    return source, sample.hidden.resolve(), request.model_copy(update={"hidden_checks": sample.hidden_checks})
+    def __init__(self, message: str, draft: Draft) -> None:
+        super().__init__("not_reproduced", message)
+        self.draft = draft
 
 
 def reproduce(home: Home, request: Request, captured: Captured | None = None, rank: bool = True) -> Task:
     """Raises NeedsHuman where there is nothing that a model could be asked to fix."""
     captured = captured or capture_project(home, request)
-    project = captured.project
-    workspace, settings = project.workspace, project.settings
-    site = project_site(home, request, project)
-    with site.open(workspace) as bench:
-        sorted_out = triage(bench, settings)
-        plan = site.plan
-        if not (bench.setup and bench.setup.exit_code):
-            plan = plan.model_copy(update={"setup_counts": True})
-        elif not plan.setup_counts:
-            note = f"The project's own build failed, so it is used from its folder: {bench.setup.output.strip()[-600:]}"
-            emit("notice", note)
-            plan = plan.model_copy(update={"notes": [*plan.notes, note]})
-        policy, failures = sorted_out.policy, sorted_out.failures[:MAX_FAILURES]
-        emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
-        scope, checks = _scope(settings, plan, sorted_out.report, workspace), captured.hidden
-        suspects, hidden = together(
-            lambda: rank_suspects(bench, scope, sorted_out.report, failures) if rank else [],
-            lambda: judge_hidden_baseline(site, workspace, checks, policy, settings.hidden_checks) if checks else None,
-        )
-    return Task(
+    project, given = captured.project, captured.repro
+    if request.write_repro and not captured.text:
+        raise UsageError("A reproduction test is written from a report; give `--task`, `--task-file` or `--issue`.")
+    place = plan_destination(home.settings, request, project.source)
+    site = project_site(home, request, _with_a_test(captured))
+    with site.open(project.workspace.delete(given.name) if given and given.placed else project.workspace) as bench:
+        emit("step", "Running the tests on the baseline")
+        report = baseline_report(bench, first_run(bench.limits))
+        draft, lack = _draft(request, captured, place, bench, report), "A reproduction test is yet to be written."
+        try:
+            if not given and not request.write_repro:
+                return with_targets(site, bench, draft, triage(bench, project.settings, report), rank)
+        except NothingFails as error:
+            if not captured.text or project.settings.only:
+                raise
+            lack = str(error)
+    if given is None:
+        task = draft.task.model_copy(update={"suspects": rank_by_report(project.workspace, draft.task)})
+        raise LacksRepro(lack, Draft(task=task, hidden=draft.hidden))
+    try:
+        return with_repro(home, draft, given, rank)
+    except Refused as error:
+        raise NeedsHuman("not_reproduced", f"The reproduction test cannot be used: {error}.", error.detail) from None
+
+
+def _with_a_test(captured: Captured) -> Project:
+    """In a project with no test, the reproduction is what tells the toolchain and the runner."""
+    project, given = captured.project, captured.repro
+    if given and not project.workspace.glob("*test*", "*spec*"):
+        return replace(project, workspace=project.workspace.write(given.name, given.data))
+    return project
+
+
+def _draft(request: Request, captured: Captured, place: PullRequestPlace | None, bench: Bench, report: Report) -> Draft:
+    project, plan = captured.project, bench.plan
+    if not (bench.setup and bench.setup.exit_code):
+        plan = plan.model_copy(update={"setup_counts": True})
+    elif not plan.setup_counts:
+        note = f"The project's own build failed, so it is used from its folder: {bench.setup.output.strip()[-600:]}"
+        emit("notice", note)
+        plan = plan.model_copy(update={"notes": [*plan.notes, note]})
+    task = Task(
         source=project.source,
         text=captured.text,
-        settings=settings,
+        incident=captured.incident,
+        settings=project.settings,
         plan=plan,
         backend=request.sandbox,
-        limits=site.limits,
-        scope=scope,
+        limits=bench.limits,
+        scope=_scope(project.settings, plan, report, project.workspace),
         commands=[*plan.commands, *READ_ONLY_COMMANDS, *request.allow_commands],
-        policy=policy,
-        failures=failures,
-        suspects=suspects,
-        hidden=hidden,
+        policy=make_policy(bench, report, [], {}, project.settings.checks),
+        failures=[],
         evidence=request.evidence,
         export=request.export,
+        pull_request=place,
     )
+    return Draft(task=task, hidden=captured.hidden.digest if captured.hidden else None)
 
 
 def project_site(home: Home, request: Request, project: Project) -> Site:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman, UsageError
 from fixgate.core.request import ProjectSettings
 from fixgate.core.results import WHOLE_SUITE, Case, Excuse, Listed, Policy, Report, Target, tally
@@ -33,9 +32,11 @@ class Triage:
     report: Report
 
 
-def triage(bench: Bench, settings: ProjectSettings) -> Triage:
-    emit("step", "Running the tests on the baseline")
-    report = baseline_report(bench, first_run(bench.limits))
+class NothingFails(NeedsHuman):
+    """The suite is as green as a sandbox lets it be."""
+
+
+def triage(bench: Bench, settings: ProjectSettings, report: Report) -> Triage:
     failing = list({case.key: case for case in report.having("failed")}.values())
     require_checks(report, settings.checks)
     if settings.only and report.strength == "exit_code" and not settings.report:
@@ -214,18 +215,19 @@ def _nothing_to_fix(bench: Bench, report: Report, chosen: list[Case], excuses: d
             "flaky", f"No test fails steadily ({some(flaky)} did so only at times); make the failure repeatable."
         )
     if blocked := excused("sandbox"):
-        return NeedsHuman(
+        return NothingFails(
             "broken_environment",
             f"Only tests that need what the sandbox withholds, such as a network, fail ({some(blocked)}); "
             "name one with `--only` if it is the bug.",
         )
     if not report.cases:
-        return NeedsHuman(
+        return NothingFails(
             "not_reproduced", f"`{bench.plan.command}` found no tests; add a failing test, or give `--test`."
         )
     if report.having("failed"):
         return NeedsHuman("not_reproduced", "None of the tests named by `--only` fails; name one that does.")
     passed = count(len(report.having("passed")), "test")
-    return NeedsHuman(
-        "not_reproduced", f"No test fails ({passed} passed); add a test that shows the bug, then run again."
+    return NothingFails(
+        "not_reproduced",
+        f"No test fails ({passed} passed); add a test that shows the bug, or describe it with `--task`.",
     )

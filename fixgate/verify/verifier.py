@@ -18,16 +18,19 @@ from fixgate.workspace.baseline import Baseline
 from fixgate.workspace.hunks import hunks
 from fixgate.workspace.scope import check_candidate
 from fixgate.workspace.tree import Workspace
+from fixgate.workspace.views import as_working
 
 
 def verify(home: Home, task: Task, candidate: Workspace, evidence: bool = True) -> Verdict:
+    digest = candidate.digest
     try:
+        candidate = as_working(task, candidate)
         check_candidate(task.scope, candidate)
         doctests = check_doctests(task.policy, candidate)
     except Refused as error:
         return Verdict(passed=False, problems=[Problem(kind="scope", message=str(error))])
     site = site_for(home, task)
-    emit("step", f"Verifying {candidate.digest[:12]} in a fresh {'container' if site.backend.isolated else 'folder'}")
+    emit("step", f"Verifying {digest[:12]} in a fresh {'container' if site.backend.isolated else 'folder'}")
     run, changes = later_run(task.limits, task.policy), hunks(candidate)
     visible = Examination(site, task.policy, run, candidate.original, candidate, task, changes if evidence else [])
     verdict, hidden = together(visible.verdict, lambda: _hidden(site, task, candidate))

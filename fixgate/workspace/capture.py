@@ -1,6 +1,5 @@
 """Reading the user's folder, once."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,9 @@ from fixgate.core.task import Source
 from fixgate.core.text import storable
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK, Baseline, File
+from fixgate.workspace.commits import SUBMODULE, differing, stored_files
 from fixgate.workspace.paths import matcher
+from fixgate.workspace.tree import Workspace
 
 # Untracked files that are left behind even where nobody thought to ignore them.
 SECRETS = (
@@ -26,7 +27,6 @@ LITTER = (
     ".mypy_cache/", ".ruff_cache/", ".langgraph_api/", ".hg/", ".svn/", ".DS_Store", ".coverage",
 )  # fmt: skip
 _EXCLUDE_LITTER = [f"--exclude={pattern}" for pattern in LITTER]
-_SUBMODULE = "160000"
 
 
 def existing_folder(path: str, what: str = "folder") -> Path:
@@ -57,7 +57,8 @@ def capture(home: Home, folder: Path, leave_out: Sequence[Path] = (), use_git: b
         baseline=baseline.digest,
         prefix=prefix,
         commit=commit,
-        uncommitted=_uncommitted(git, home, baseline, apart) if commit else [],
+        branch=storable(git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "") or None,
+        uncommitted=_uncommitted(git, prefix, Workspace(home.blobs, baseline), apart) if commit else [],
         tag=git.ask("describe", "--tags", "--abbrev=0"),
     )
 
@@ -78,7 +79,7 @@ def _names_in_repository(git: Git) -> list[str]:
     names = _untracked(git, git.folder)
     for line in git.names("ls-files", "-z", "--stage"):
         facts, _, name = line.partition("\t")
-        names += _nested(git.folder, name) if facts.startswith(_SUBMODULE) else [name]
+        names += _nested(git.folder, name) if facts.startswith(SUBMODULE) else [name]
     return sorted(set(names))
 
 
@@ -147,25 +148,6 @@ def read_file(folder: Path, name: str, facts: os.stat_result) -> File:
     return File(name, EXECUTABLE if facts.st_mode & stat.S_IXUSR else FILE, (folder / name).read_bytes())
 
 
-def _uncommitted(git: Git, home: Home, baseline: Baseline, apart: tuple[str, ...]) -> list[str]:
-    """Compare hashes here, because `git status` would run the repository's filters."""
-    rows = [line.partition("\t") for line in git.names("ls-tree", "-r", "-z", "HEAD")]
-    committed = {name: facts.split() for facts, _, name in rows if not name.startswith(apart)}
-    submodules = tuple(f"{name}/" for name, facts in committed.items() if facts[0] == _SUBMODULE)
-
-    def same(name: str) -> bool:
-        if name not in committed or name not in baseline.entries:
-            return f"{name}/".startswith(submodules)
-        mode, _, object_id = committed[name]
-        data = home.blobs.get(baseline.entries[name].sha)
-        stored = (
-            _object_id(data, object_id) == object_id or _object_id(data.replace(b"\r\n", b"\n"), object_id) == object_id
-        )
-        return stored and mode == baseline.entries[name].mode
-
-    names = sorted(name for name in committed.keys() | baseline.entries.keys() if not same(name))
-    return [storable(name) for name in names]
-
-
-def _object_id(data: bytes, like: str) -> str:
-    return hashlib.new("sha1" if len(like) == 40 else "sha256", b"blob %d\0%s" % (len(data), data)).hexdigest()
+def _uncommitted(git: Git, prefix: str, workspace: Workspace, apart: tuple[str, ...]) -> list[str]:
+    stored = {name: file for name, file in stored_files(git, "HEAD", prefix).items() if not name.startswith(apart)}
+    return [storable(name) for name in differing(workspace, stored)]

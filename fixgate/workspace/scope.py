@@ -28,6 +28,11 @@ PROTECTED = (
 )  # fmt: skip
 
 
+_TESTS = ("test/", "tests/", "__tests__/", "spec/", "test*.*", "*[._-]test.*", "*[._-]spec.*", "*Test.*", "*Tests.*")
+REPRO_SCOPE = Scope(protected=list(LITTER), allow=list(_TESTS), one_new_test=True)
+_ONE_TEST = "While the reproduction is written, the only change may be one new test file"
+
+
 def make_scope(
     settings: ProjectSettings, protected: Iterable[str], protected_files: Iterable[str], reserved: Iterable[str] = ()
 ) -> Scope:
@@ -90,11 +95,17 @@ def check_path(scope: Scope, path: str) -> None:
             f"{path} is protected, as are all tests, fixtures, manifests and runner settings; fix the source."
         )
     if scope.allow and path not in scope.allow and not matcher(scope.allow)(path):
+        if scope.one_new_test:
+            raise Refused(f"{_ONE_TEST}, and {path} is not named or placed as a test is.")
         raise Refused(f"{path} is out of scope; only {', '.join(scope.allow + scope.opened)} may change.")
 
 
 def _check_kind(scope: Scope, workspace: Workspace, path: str) -> None:
     before, after = workspace.original.entry(path), workspace.entry(path)
+    if scope.one_new_test and before:
+        raise Refused(f"{_ONE_TEST}, and {path} exists; choose a new name.")
+    if scope.one_new_test and (others := sorted(workspace.changes.keys() - {path})):
+        raise Refused(f"{_ONE_TEST}; delete {others[0]} first, or put the test there.")
     if scope.existing_files_only and not (before and after):
         raise Refused(f"{path} would be {'deleted' if before else 'added'}, and only existing files may be edited.")
     if any(entry and entry.mode == LINK for entry in (before, after)):

@@ -13,7 +13,7 @@ from fixgate.core.record import canonical, sha256
 from fixgate.core.review import Change
 from fixgate.core.text import Text, decode
 from fixgate.store.blobs import Blobs
-from fixgate.workspace.baseline import FILE, LINK, Baseline, Entry, File
+from fixgate.workspace.baseline import FILE, LINK, Baseline, Entry, File, listing
 from fixgate.workspace.paths import clean_path, matcher
 
 DIGEST_FORMAT = 1
@@ -116,6 +116,11 @@ class Workspace:
         return sorted(
             path for path in self.changes.keys() | other.changes.keys() if self.entry(path) != other.entry(path)
         )
+
+    def settled(self) -> "Workspace":
+        """The same files, as a baseline of their own."""
+        entries = {path: entry for path in self.paths if (entry := self.entry(path))}
+        return Workspace.open(self.blobs, self.blobs.put(listing(entries)))
 
     def stored_changes(self) -> StoredChanges:
         return {path: entry._asdict() if entry else None for path, entry in sorted(self.changes.items())}

@@ -3,7 +3,7 @@
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.review import Attempt
 from fixgate.core.text import count
-from fixgate.store.thread import ATTEMPT, DECISION, SPENDING, Thread
+from fixgate.store.thread import ATTEMPT, DECISION, DRAFT, SPENDING, TASK, Thread
 
 STEPS_AN_ATTEMPT = 40
 # What `--max-cost` charges for a million tokens of a model whose price is unknown: a dear model's rate.
@@ -14,8 +14,9 @@ def check_budget(thread: Thread) -> None:
     request, attempts = thread.opening.request, thread.all(ATTEMPT)
     check_attempts(thread)
     calls = thread.all(SPENDING)
-    revisions = sum(decision.decision == "revise" for decision in thread.all(DECISION))
-    if len(calls) >= (request.max_steps or STEPS_AN_ATTEMPT * (1 + len(attempts) + revisions)):
+    rounds = sum(decision.decision == "revise" for decision in thread.all(DECISION))
+    rounds += bool(thread.get(DRAFT) and thread.get(TASK))
+    if len(calls) >= (request.max_steps or STEPS_AN_ATTEMPT * (1 + len(attempts) + rounds)):
         message = f"The limit of {count(len(calls), 'model call')} is reached; run again with a higher `--max-steps`"
         raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
     if request.max_tokens and sum(call.input_tokens + call.output_tokens for call in calls) >= request.max_tokens:

@@ -34,7 +34,7 @@ async def approve(step: Step) -> State:
 
 def _holds(step: Step, review: Review) -> bool:
     try:
-        return step.workspace().digest == review.digest == step.state.get("digest")
+        return step.candidate().digest == review.digest == step.state.get("digest")
     except Refused:
         return False
 

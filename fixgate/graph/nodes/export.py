@@ -13,7 +13,7 @@ async def export(step: Step) -> State:
 
 def _export(step: Step) -> State:
     try:
-        exports = exporter.export(step.home, step.thread, step.workspace())
+        exports = exporter.export(step.home, step.thread, step.candidate())
     except Refused as error:
         if step.thread.last(REVIEW) is None:
             raise NeedsHuman("export_failed", str(error)) from None

@@ -13,7 +13,7 @@ async def prepare_review(step: Step) -> State:
 
 
 def _prepare_review(step: Step) -> State:
-    candidate, thread = step.workspace(), step.thread
+    candidate, thread = step.candidate(), step.thread
     judgement = thread.judgement(candidate.digest)
     if judgement is None or not judgement.verdict.passed:
         return {"route": "verify"}

@@ -1,15 +1,26 @@
 import os
 
-from fixgate.core.activity import blocking
+from fixgate.core.activity import blocking, emit
+from fixgate.core.errors import NeedsHuman, Refused
 from fixgate.core.request import parse_request
+from fixgate.core.task import Task
+from fixgate.core.text import count
+from fixgate.graph import prompts
 from fixgate.graph.opening import freeze_task, open_thread
-from fixgate.graph.state import FORMAT, Input, State
+from fixgate.graph.state import FORMAT, Input, State, adding
 from fixgate.graph.step import Step
-from fixgate.store.thread import REVIEW
+from fixgate.store.thread import MISTAKE, REVIEW, TASK, Mistake
+from fixgate.tools.desk import Desk
+from fixgate.tools.pool import lease, release
+from fixgate.tools.tidy import tidy
+from fixgate.verify.relocate import GivenRepro
+from fixgate.verify.repro import with_repro
+from fixgate.workspace.scope import REPRO_SCOPE, check_candidate
+from fixgate.workspace.views import working
 
 
 async def reproduce(step: Step) -> State:
-    """Capture the source, freeze the task and show that it fails."""
+    """Capture the source, freeze the task and show that it fails. A test that the model wrote is judged here."""
     return await blocking(_reproduce, step)
 
 
@@ -19,9 +30,44 @@ def _reproduce(step: Step) -> State:
         open_thread(step.home, step.thread, request, holder="server", server_url=os.environ.get("LANGGRAPH_API_URL"))
     else:
         open_thread(step.home, step.thread, request, holder="program")
-    targets = [target.id for target in freeze_task(step.home, step.thread).policy.targets]
-    if step.state.get("messages") and step.thread.last(REVIEW):
+    if (task := freeze_task(step.home, step.thread)) is None:
+        if not step.state.get("submission"):
+            step.thread.stand("running")
+            return {"route": "write_repro", "format": FORMAT, "reproducing": True, **step.standing()}
+        if isinstance(outcome := _judge_repro(step), Mistake):
+            return {"route": "write_repro", "messages": adding(prompts.mistake(outcome)), "submission": None}
+        task = outcome
+    if step.state.get("messages") and step.thread.last(REVIEW) and not step.state.get("reproducing"):
         # The same input, sent again to a thread that has a candidate, must not cost that candidate.
         return {"route": "approve"}
     step.thread.stand("running")
-    return {"route": "diagnose", "format": FORMAT, "targets": targets, **step.standing()}
+    update: State = {"route": "diagnose", "format": FORMAT, "targets": [target.id for target in task.policy.targets]}
+    if step.state.get("reproducing"):
+        briefing = prompts.reproduced(task, request, working(step.home.blobs, task))
+        update |= {"reproducing": False, "changes": {}, "submission": None}
+        update |= {"messages": adding(briefing)} if step.state.get("messages") else {}
+    return update | step.standing()
+
+
+def _judge_repro(step: Step) -> Task | Mistake:
+    thread = step.thread
+    if (mistake := thread.get(MISTAKE, step.id)) is None:
+        try:
+            return thread.add(TASK, with_repro(step.home, thread.draft, _written_test(step)))
+        except Refused as error:
+            mistake = thread.add(MISTAKE, Mistake(message=str(error).rstrip("."), detail=error.detail), step.id)
+    emit("notice", f"The reproduction test is not accepted: {mistake.message}.")
+    if (tries := len(thread.all(MISTAKE))) >= thread.opening.request.max_attempts:
+        message = f"{count(tries, 'reproduction test')} did not show the reported bug; give one with `--repro`."
+        raise NeedsHuman("not_reproduced", message, mistake.detail)
+    return mistake
+
+
+def _written_test(step: Step) -> GivenRepro:
+    """It is frozen from here on, so this is the formatter's last chance."""
+    check_candidate(REPRO_SCOPE, written := step.workspace())
+    with lease(step.home, step.thread.id, step.thread.draft.task) as open_bench:
+        written, _ = tidy(Desk(REPRO_SCOPE, written, open_bench))
+    release(step.home, step.thread.id)
+    (file,) = written.files(written.changes)
+    return GivenRepro(file.path, file.data, placed=True, by="model")

@@ -13,6 +13,8 @@ from fixgate.store.thread import ATTEMPT
 from fixgate.tools.base import Turn
 from fixgate.tools.pool import lease
 from fixgate.tools.toolbox import Answer, call_tool
+from fixgate.workspace.scope import REPRO_SCOPE
+from fixgate.workspace.views import as_candidate
 
 _LOST = Answer(
     "Error: the sandbox ended during this call, twice. Your edits are safe; do not repeat the call.", ok=False
@@ -25,10 +27,11 @@ async def run_tools(step: Step) -> State:
 
 
 def _run_tools(step: Step) -> State:
-    task, diagnosis = step.thread.task, step.state.get("diagnosis")
+    task, diagnosis = step.thread.task_or_draft, step.state.get("diagnosis")
     calls = (step.state.get("messages") or [{}])[-1].get("tool_calls", [])
     with lease(step.home, step.thread.id, task) as open_bench:
-        turn = Turn(task.scope, step.workspace(), open_bench, task, Diagnosis(**diagnosis) if diagnosis else None)
+        scope = task.scope if task.policy.targets else REPRO_SCOPE
+        turn = Turn(scope, step.workspace(), open_bench, task, Diagnosis(**diagnosis) if diagnosis else None)
         messages = [_carry_out(turn, call) for call in calls] or [prompts.nudge()]
     cure = None if turn.submission or turn.gave_up else remedy([*step.state.get("messages", []), *messages])
     if cure == "restart":
@@ -43,10 +46,10 @@ def _run_tools(step: Step) -> State:
         message = f"The model gave up ({turn.gave_up.rstrip('.')}){partial_hint(step.thread.all(ATTEMPT))}"
         step.thread.stand("needs_human", message, "gave_up")
     return {
-        "route": _route(turn),
+        "route": _route(turn, bool(step.state.get("reproducing"))),
         "messages": adding(*messages),
         "changes": turn.workspace.stored_changes(),
-        "digest": turn.workspace.digest,
+        "digest": as_candidate(task, turn.workspace).digest,
         "diagnosis": turn.diagnosis.model_dump() if turn.diagnosis else None,
         "submission": turn.submission.model_dump() if turn.submission else None,
     }
@@ -66,9 +69,11 @@ def _carry_out(turn: Turn, call: dict[str, Any]) -> Message:
     return answered(call, answer.text, answer.ok)
 
 
-def _route(turn: Turn) -> str:
+def _route(turn: Turn, reproducing: bool) -> str:
     if turn.gave_up:
         return "needs_human"
+    if reproducing or turn.scope.one_new_test:
+        return "reproduce" if turn.submission else "write_repro"
     if turn.submission:
         return "verify"
     return "edit" if turn.diagnosis else "diagnose"

@@ -7,7 +7,9 @@ from fixgate.core.results import Case, one_of_each
 from fixgate.core.task import Suspect, Task
 from fixgate.core.text import clip, fenced, lines, some
 from fixgate.tools.skills import skills
+from fixgate.verify.placement import existing_tests
 from fixgate.verify.suspects.clues import source_files, test_source
+from fixgate.verify.suspects.units import words
 from fixgate.workspace.edit import numbered
 from fixgate.workspace.paths import parents
 from fixgate.workspace.tree import Workspace
@@ -50,6 +52,14 @@ def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int) 
     budget = LARGE_SOURCE_CHARS if is_large else max(left, SOURCE_CHARS)
     sections["Their source"] = "\n".join(_sources(workspace, task.suspects[:SHOWN_SUSPECTS], budget))
     return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body)
+
+
+def example_test(task: Task, workspace: Workspace) -> str:
+    """The start of the test file that is nearest to the first suspect, as a pattern for a new one."""
+    near = {word for suspect in task.suspects[:1] for word in words(suspect.path)}
+    if not (tests := sorted(existing_tests(workspace, task.plan), key=lambda path: -len(words(path) & near))):
+        return ""
+    return f"\n# Test files\n{some(tests, 10)}\n{_block(workspace, tests[0], range(1, 41), TEST_CHARS)}\n"
 
 
 def _place(suspect: Suspect) -> str:

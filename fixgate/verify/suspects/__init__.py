@@ -3,13 +3,14 @@
 import posixpath
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.results import Case, Report, one_of_each
-from fixgate.core.task import Plan, Scope, Suspect
+from fixgate.core.task import Plan, Scope, Suspect, Task
 from fixgate.core.text import lines
 from fixgate.sandbox.bench import Bench
-from fixgate.verify.suspects.clues import source_files, stack, test_source
+from fixgate.verify.suspects.clues import reported, source_files, stack, test_source
 from fixgate.verify.suspects.ranking import MOST, Clues, rank
 from fixgate.verify.suspects.spectrum import Spectrum, measure
 from fixgate.verify.suspects.units import Unit, units, words
@@ -18,13 +19,24 @@ from fixgate.workspace.tree import Workspace
 MAX_FILES, MAX_FAILURES = 150, 5
 
 
-def rank_suspects(bench: Bench, scope: Scope, report: Report, failures: Sequence[Case]) -> list[Suspect]:
+def rank_suspects(bench: Bench, task: Task, report: Report, failures: Sequence[Case]) -> list[Suspect]:
     """Three quarters of the time may go to coverage. If the rest reads no file, the stack alone decides."""
     emit("step", "Ranking the suspects")
     workspace, seconds = bench.workspace, bench.limits.diagnosis_seconds
     deadline = time.monotonic() + seconds
     spectrum = measure(bench, report, failures, seconds * 0.75) if seconds else {}
-    clues = gather_clues(workspace, bench.plan, scope, failures, spectrum)
+    clues = gather_clues(workspace, bench.plan, task.scope, failures, spectrum)
+    return _ranked(workspace, task.scope, replace(clues, frames=clues.frames + reported(workspace, task)), deadline)
+
+
+def rank_by_report(workspace: Workspace, task: Task) -> list[Suspect]:
+    """Before there is a failing test."""
+    text = f"{task.incident.suspected_cause or ''}\n{task.text[:20_000]}".strip()
+    clues = Clues(frames=reported(workspace, task), spectrum={}, titles=text[:200], source=text, said="")
+    return _ranked(workspace, task.scope, clues, time.monotonic() + task.limits.diagnosis_seconds)
+
+
+def _ranked(workspace: Workspace, scope: Scope, clues: Clues, deadline: float) -> list[Suspect]:
     found: list[Unit] = []
     for path in likely_files(workspace, scope, clues):
         check_cancelled()

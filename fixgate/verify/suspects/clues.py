@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fixgate.core.results import Case
-from fixgate.core.task import Plan, Scope, Suspect
+from fixgate.core.task import Plan, Scope, Suspect, Task
 from fixgate.core.text import lines
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.toolchains.syntax import tree
@@ -29,15 +29,33 @@ def source_files(workspace: Workspace, scope: Scope) -> list[str]:
 def stack(workspace: Workspace, scope: Scope, failures: Sequence[Case]) -> list[Suspect]:
     """The project's own frames, the innermost first."""
     found: dict[tuple[str, str], Suspect] = {}
-    for case in failures:
-        frames = _FRAME.findall(case.message)
-        # Python prints the innermost frame last, and the others print it first.
-        for name, line, symbol in frames[::-1] if any(name.endswith(".py") for name, *_ in frames) else frames:
-            path = name.rpartition("/work/")[2].removeprefix("./")
-            if path in workspace and not is_protected(scope, path):
-                suspect = Suspect(path=path, line=int(line), symbol=symbol or None, why=["stack"])
-                found.setdefault((path, symbol or line), suspect)
+    for name, line, symbol in (frame for case in failures for frame in _frames(case.message)):
+        path = name.rpartition("/work/")[2].removeprefix("./")
+        if path in workspace and not is_protected(scope, path):
+            suspect = Suspect(path=path, line=int(line), symbol=symbol or None, why=["stack"])
+            found.setdefault((path, symbol or line), suspect)
     return list(found.values())
+
+
+def reported(workspace: Workspace, task: Task) -> list[Suspect]:
+    """The frames and files that the report names. Its paths are another machine's, so their ends are matched."""
+    named = [
+        *_frames(task.text[:100_000].replace("\\", "/")),
+        *((name, "1", "") for name in task.incident.suspected_files),
+    ]
+    files = source_files(workspace, task.scope) if named else []
+    found = []
+    for name, line, symbol in named[:200]:
+        ends = [path for path in files if f"/{name}".endswith(f"/{re.sub('^(src|lib)/', '', path)}")]
+        if path := max(ends, key=len, default=None):
+            found.append(Suspect(path=path, line=int(line), symbol=symbol or None, why=["stack"]))
+    return found
+
+
+def _frames(text: str) -> list[tuple[str, str, str]]:
+    frames = _FRAME.findall(text)
+    # Python prints the innermost frame last, and the others print it first.
+    return frames[::-1] if any(name.endswith(".py") for name, *_ in frames) else frames
 
 
 def title(case: Case) -> str:

@@ -1,0 +1,66 @@
+"""Talking to a git remote, from a repository made for the purpose."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fixgate.core.git import Git, GitError
+from fixgate.core.settings import Settings
+from fixgate.core.urls import SCHEMES, web_origin
+
+_TRANSPORT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_PROXY_", "GIT_HTTP_")
+# The helper names a variable, so the token is in no address, command line or configuration.
+_HELPER = '!f() { test "$1" != get || printf "username=x-access-token\\npassword=%s\\n" "$GITHUB_TOKEN"; }; f'
+_SETTINGS = ("http.lowSpeedLimit=1", "http.lowSpeedTime=120", "gc.auto=0", "maintenance.auto=false")
+
+
+@dataclass(frozen=True)
+class Remote:
+    git: Git
+    url: str
+
+    def fetch(self, ref: str) -> str:
+        """One commit, without its history."""
+        asked = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+        try:
+            self.git.run(*asked, "--depth=1", "--", self.url, ref)
+        except GitError as error:
+            if not re.fullmatch(r"[0-9a-f]{7,40}", ref) or not re.search("remote ref|unadvertised", str(error)):
+                raise
+            # No server knows a shortened hash, and some hand out only the tips of their branches.
+            self.git.run(*asked, "--", self.url, "+refs/heads/*:refs/remotes/all/*")
+            return self.git.line("rev-parse", "--verify", f"{ref}^{{commit}}")
+        return self.git.line("rev-parse", "--verify", "FETCH_HEAD^{commit}")
+
+    def refs(self, *names: str) -> dict[str, str]:
+        """Each name's hash. For HEAD, the name of its branch."""
+        listed = self.git.line("ls-remote", "--symref", "--", self.url, *names).splitlines()
+        return {
+            name: value.removeprefix("ref: refs/heads/")
+            for value, _, name in (row.partition("\t") for row in reversed(listed))
+            if name in names and (name != "HEAD" or value.startswith("ref: "))
+        }
+
+    def push(self, commit: str, branch: str) -> None:
+        alone = ("--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        self.git.run("push", "--no-verify", *alone, "--", self.url, f"{commit}:refs/heads/{branch}")
+
+
+@contextmanager
+def connected(settings: Settings, url: str) -> Iterator[Remote]:
+    """The user's own credential helpers, proxies and SSH settings apply. The token is offered to its GitHub alone."""
+    env = {key: value for key, value in os.environ.items() if key.startswith(_TRANSPORT)}
+    env["GIT_ALLOW_PROTOCOL"] = ":".join(SCHEMES)
+    config = list(_SETTINGS)
+    if settings.github_token:
+        env["GITHUB_TOKEN"] = settings.github_token.get_secret_value()
+        # The empty value drops the user's helpers for this host, as one of them could store the token.
+        config += [f"credential.{web_origin(settings.github_api_url)}.helper={helper}" for helper in ("", _HELPER)]
+    with tempfile.TemporaryDirectory(prefix="fixgate-clone-") as folder:
+        git = Git(Path(folder).resolve(), env=env, options=tuple(word for each in config for word in ("-c", each)))
+        git.run("init", "--quiet", "--template=")
+        yield Remote(git, url)

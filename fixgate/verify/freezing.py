@@ -1,0 +1,24 @@
+"""The last step to a task: its targets, its suspects and its hidden checks."""
+
+from fixgate.core.activity import emit, together
+from fixgate.core.task import Draft, Task
+from fixgate.core.text import some
+from fixgate.sandbox.bench import Bench, Site
+from fixgate.verify.hidden import judge_hidden_baseline
+from fixgate.verify.suspects import rank_suspects
+from fixgate.verify.triage import Triage
+from fixgate.workspace.baseline import Baseline
+
+MAX_FAILURES = 20
+
+
+def with_targets(site: Site, bench: Bench, draft: Draft, sorted_out: Triage, rank: bool) -> Task:
+    task, workspace = draft.task, bench.workspace
+    policy, failures = sorted_out.policy, sorted_out.failures[:MAX_FAILURES]
+    emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
+    checks, names = Baseline.load(workspace.blobs, draft.hidden) if draft.hidden else None, task.settings.hidden_checks
+    suspects, hidden = together(
+        lambda: rank_suspects(bench, task, sorted_out.report, failures) if rank else [],
+        lambda: judge_hidden_baseline(site, workspace, checks, policy, names) if checks else None,
+    )
+    return task.model_copy(update={"policy": policy, "failures": failures, "suspects": suspects, "hidden": hidden})

@@ -1,0 +1,58 @@
+"""Telling a test that shows the reported bug from one that is only wrong."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from fixgate.core.results import Case
+from fixgate.core.task import Task
+from fixgate.core.text import some
+from fixgate.verify.suspects.clues import source_files, stack
+from fixgate.verify.suspects.units import identifiers
+from fixgate.workspace.tree import Workspace
+
+_SLIP = re.compile(
+    r"\b(?:(?:Name|Import|ModuleNotFound|Attribute|Type|Syntax|Indentation|UnboundLocal|FileNotFound|Reference)Error"
+    r"(?: \[\w+\])?: .*|fixture '\w+' not found|Cannot find (?:module|package) .*|ENOENT: .*)"
+)
+# As the last line of a stack trace has it. Within a sentence, an error's name may be what should happen.
+_REPORTED = re.compile(r"^\W*(?:E +|Uncaught )?(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|panic)(?::|$)", re.M)
+_ALWAYS_FAILS = re.compile(r"^E +assert (False|0)$(?!\nE +\+)", re.M)
+_READS_SOURCE = re.compile(r"\binspect\.getsource|\.__code__\b")
+
+
+def own_mistake(task: Task, workspace: Workspace, case: Case) -> str | None:
+    """An error that arises in the test itself, never reaches the project's code, and is not what was reported."""
+    if stack(workspace, task.scope, [case]):
+        return None
+    slip = "" if re.search(r"\bAssertionError\b", case.message) else "".join(_SLIP.findall(case.message)[-1:])
+    # A missing name is the bug if the report is about that very name.
+    names = re.findall(r"""['"](\w+)['"]|(\w+) is not""", slip)
+    about = {name for pair in names[-1:] for name in pair} & identifiers(task.text) if "NameError" not in slip else None
+    if slip and (slip.partition(": ")[2][:60] or slip) in task.text:
+        return None
+    if (slip or case.kind == "load") and not about:
+        return f"{case.id} fails from a mistake of its own{f' ({slip[:200]})' if slip else ', as it cannot be loaded'}"
+    return None
+
+
+def other_reason(task: Task, workspace: Workspace, path: str, failures: Sequence[Case]) -> str | None:
+    """Further doubts about a test that a model wrote."""
+    content, said = workspace.content(path), "\n".join(case.message for case in failures)
+    if _READS_SOURCE.search(content):
+        return "it looks at the source's text, and must test behaviour"
+    if not _uses_the_project(task, workspace, content) or (_ALWAYS_FAILS.search(said) and "except" not in content):
+        return "it fails whatever the project's code does"
+    reported = sorted(set(_REPORTED.findall(task.text)) - {"AssertionError"})
+    if reported and not any(name in said for name in reported):
+        return f"the report ends in {some(reported)}, and the test fails in another way; let that error be seen"
+    return None
+
+
+def _uses_the_project(task: Task, workspace: Workspace, content: str) -> bool:
+    if task.plan.toolchain != "python":
+        return True  # A Go test shares its package's names, and a script may start any program.
+    files = source_files(workspace, task.scope)
+    modules = {part for path in files for part in posixpath.splitext(path)[0].split("/")}
+    takes_fixtures = re.search(r"def test\w*\((?!\)|self\))|\bsubprocess\b|^from \.|^from tests?\b", content, re.M)
+    return bool(takes_fixtures or modules & identifiers(content))

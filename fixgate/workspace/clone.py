@@ -1,0 +1,67 @@
+"""One commit of a repository, in a temporary folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fixgate.core.activity import emit
+from fixgate.core.errors import UsageError
+from fixgate.core.git import Git, GitError
+from fixgate.core.remotes import connected
+from fixgate.core.settings import Settings
+from fixgate.core.task import Source
+from fixgate.core.urls import is_url
+from fixgate.workspace.capture import existing_folder
+
+# The files are to hold the commit's own bytes, and no filter is to run.
+_AS_COMMITTED = "* -text -eol -ident -filter -working-tree-encoding\n"
+
+
+@dataclass(frozen=True)
+class Clone:
+    folder: Path
+    root: Path
+    origin: str
+    """The URL or the folder that `root` is a copy of."""
+    branch: str | None
+    tag: str | None
+
+    def at_origin(self, source: Source) -> Source:
+        inside = Path(source.path).relative_to(self.root)
+        path = self.origin if is_url(self.origin) else str(self.origin / inside)
+        return source.model_copy(update={"path": path, "branch": self.branch, "tag": self.tag})
+
+
+@contextmanager
+def cloned(settings: Settings, repo: str, ref: str | None) -> Iterator[Clone]:
+    """`repo` is a URL, or a folder within a repository."""
+    origin, prefix, commit, tag = (repo, "", ref or "HEAD", None) if is_url(repo) else _locate(repo, ref or "HEAD")
+    emit("step", f"Cloning {repo}{f' at {ref}' if ref else ''}")
+    with connected(settings, origin) as remote:
+        root, name = remote.git.folder, (ref or "").removeprefix("refs/heads/")
+        try:
+            refs = remote.refs(*([f"refs/heads/{name}", f"refs/tags/{name}"] if name else ["HEAD"]))
+            branch = name if f"refs/heads/{name}" in refs else refs.get("HEAD")
+            commit = remote.fetch(f"refs/heads/{branch}" if branch else commit)
+            (root / ".git/info").mkdir(exist_ok=True)
+            (root / ".git/info/attributes").write_text(_AS_COMMITTED)
+            remote.git.run("checkout", "--quiet", "--no-recurse-submodules", "--detach", commit)
+        except GitError as error:
+            raise UsageError(
+                f"{repo} cannot be cloned ({str(error)[-300:]}); check the address, `--ref` and your access."
+            ) from None
+        if os.path.lexists(root / ".gitmodules"):
+            emit("notice", "Submodules are not cloned. If the tests need them, clone it yourself and name the folder.")
+        if not (root / prefix).is_dir() or (root / prefix).resolve() != root / prefix:
+            raise UsageError(f"{repo} does not exist at {ref}; name another folder or `--ref`.")
+        yield Clone(root / prefix, root, origin, branch, name if f"refs/tags/{name}" in refs else tag)
+
+
+def _locate(repo: str, ref: str) -> tuple[str, str, str, str | None]:
+    git = Git(existing_folder(repo))
+    if not (commit := git.ask("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")):
+        raise UsageError(f"{repo} has no branch, tag or commit {ref}; check `--ref`.")
+    top = git.ask("rev-parse", "--show-toplevel") or str(git.folder)
+    return top, git.line("rev-parse", "--show-prefix"), commit, git.ask("describe", "--tags", "--abbrev=0", commit)

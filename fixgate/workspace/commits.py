@@ -1,0 +1,45 @@
+"""Comparing a workspace with a commit, by hashes. `git status` would run the repository's filters."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fixgate.core.git import Git
+from fixgate.workspace.tree import Workspace
+
+SUBMODULE = "160000"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
+
+
+class Stored(NamedTuple):
+    mode: str
+    id: str
+
+    def holds(self, data: bytes) -> bool:
+        kind = "sha1" if len(self.id) == 40 else "sha256"
+        return hashlib.new(kind, b"blob %d\0%s" % (len(data), data)).hexdigest() == self.id
+
+
+def stored_files(git: Git, commit: str, prefix: str = "") -> dict[str, Stored]:
+    """Those under `prefix`, by their paths within it."""
+    rows = (line.partition("\t") for line in git.names("ls-tree", "-r", "-z", "--full-tree", commit))
+    return {
+        name.removeprefix(prefix): Stored(*facts.split()[::2]) for facts, _, name in rows if name.startswith(prefix)
+    }
+
+
+def differing(workspace: Workspace, stored: Mapping[str, Stored]) -> list[str]:
+    """What a checkout does to a file, by its line endings or by git LFS, is no difference."""
+    submodules = tuple(f"{name}/" for name, file in stored.items() if file.mode == SUBMODULE)
+
+    def same(name: str) -> bool:
+        if name not in stored or (entry := workspace.entry(name)) is None:
+            return f"{name}/".startswith(submodules)
+        file, data = stored[name], workspace.blobs.get(entry.sha)
+        return file.mode == entry.mode and (
+            file.holds(data)
+            or file.holds(data.replace(b"\r\n", b"\n"))
+            or file.holds(LFS_POINTER % (entry.sha.encode(), len(data)))
+        )
+
+    return sorted(name for name in {*stored, *workspace.paths} if not same(name))

@@ -1,0 +1,101 @@
+"""Where a fix will go, settled before any model call."""
+
+import re
+from pathlib import Path
+
+from fixgate.core.activity import emit
+from fixgate.core.errors import UsageError
+from fixgate.core.git import Git, GitError
+from fixgate.core.remotes import connected
+from fixgate.core.request import Request
+from fixgate.core.settings import Settings
+from fixgate.core.task import PullRequestPlace, Source, Task
+from fixgate.core.text import some
+from fixgate.core.urls import as_standard, check_url, host_of, is_url, repository_of, web_origin, without_login
+
+
+def branch_name(task: Task, digest: str) -> str:
+    incident = re.sub(r"[^A-Za-z0-9_]+", "-", task.incident.id or "")[:60].strip("-")
+    return f"fixgate/fix-{incident or digest[:12]}"
+
+
+def describe_destinations(task: Task, digest: str) -> str:
+    branch, acts = branch_name(task, digest), ["exports a receipt and a patch"]
+    acts += [f"changes the files in {task.source.path}"] if "apply" in task.export else []
+    acts += [f"makes the branch {branch} in {task.source.path}"] if "branch" in task.export else []
+    if place := task.pull_request:
+        acts += [f"pushes {branch} to {place.url}"]
+        acts += [f"opens a pull request into {place.base} of {place.repository} at {host_of(place.api_url)}"]
+    return f"Approval {', '.join([*acts[:-1], f'and {acts[-1]}'] if acts[1:] else acts)}."
+
+
+def plan_destination(settings: Settings, request: Request, source: Source) -> PullRequestPlace | None:
+    if not {"branch", "pr"} & {*request.export}:
+        return None
+    if source.commit is None:
+        raise UsageError(f"{source.path} has no commit for a branch to start from; commit it, or leave out `--export`.")
+    if source.uncommitted:
+        raise UsageError(
+            f"The source has uncommitted changes ({some(source.uncommitted)}), which a branch would publish or lack; "
+            "commit or stash them, or give `--ref HEAD`."
+        )
+    return _pull_request_place(settings, request, source) if "pr" in request.export else None
+
+
+def remote_url(source: Source) -> str:
+    if is_url(source.path):
+        return source.path
+    name = _remote_name(source)
+    if not (url := Git(Path(source.path)).ask("config", f"remote.{name}.url")):
+        raise UsageError(f"{source.path} has no remote `{name}`; add the one on GitHub, or name its URL.")
+    if ":" not in url:
+        return Path(source.path, "../" * source.prefix.count("/"), url).resolve().as_uri()
+    try:
+        return check_url(without_login(url))
+    except ValueError as error:
+        raise UsageError(f"The remote `{name}` cannot be used ({error}).") from None
+
+
+def github_repository(settings: Settings, url: str) -> str:
+    host, github = host_of(url), host_of(web_origin(settings.github_api_url))
+    # SSH settings often give a host another name.
+    alias = as_standard(url).startswith("ssh:") and ("." not in host or github in host)
+    if not (repository := repository_of(url)) or not (host in ("", github) or alias):
+        raise UsageError(f"{url} is not a repository at {github}; for GitHub Enterprise, set GITHUB_API_URL.")
+    return repository
+
+
+def _pull_request_place(settings: Settings, request: Request, source: Source) -> PullRequestPlace:
+    url = remote_url(source)
+    repository = github_repository(settings, url)
+    base = request.base or _upstream(source)
+    try:
+        with connected(settings, url) as remote:
+            refs = remote.refs(f"refs/heads/{base}" if base else "HEAD")
+    except GitError as error:
+        raise UsageError(f"{url} cannot be read ({str(error)[-300:]}); check the address and your access.") from None
+    if not refs:
+        raise UsageError(f"{url} has no branch {base or 'by default'}; push it, or give `--base`.")
+    base, tip = (base, refs[f"refs/heads/{base}"]) if base else (refs["HEAD"], None)
+    if not is_url(source.path) and source.commit != tip and not _is_pushed(source):
+        raise UsageError("The source has commits that are not pushed, which a pull request would publish; push them.")
+    if settings.github_token is None:
+        emit("notice", "GITHUB_TOKEN is not set. Whoever approves the fix will need it.")
+    return PullRequestPlace(url=url, api_url=settings.github_api_url, repository=repository, base=base)
+
+
+def _upstream(source: Source) -> str | None:
+    if is_url(source.path) or not source.branch:
+        return source.branch
+    merged = Git(Path(source.path)).ask("config", f"branch.{source.branch}.merge")
+    return (merged or source.branch).removeprefix("refs/heads/")
+
+
+def _is_pushed(source: Source) -> bool:
+    """As far as the clone knows: the commit is in the history of a branch of the remote."""
+    branches = f"refs/remotes/{_remote_name(source)}/"
+    return bool(Git(Path(source.path)).ask("for-each-ref", f"--contains={source.commit}", branches))
+
+
+def _remote_name(source: Source) -> str:
+    return (source.branch and Git(Path(source.path)).ask("config", f"branch.{source.branch}.remote")) or "origin"
