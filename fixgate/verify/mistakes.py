@@ -15,6 +15,7 @@ _SLIP = re.compile(
     r"\b(?:(?:Name|Import|ModuleNotFound|Attribute|Type|Syntax|Indentation|UnboundLocal|FileNotFound|Reference)Error"
     r"(?: \[\w+\])?: .*|fixture '\w+' not found|Cannot find (?:module|package) .*|ENOENT: .*)"
 )
+_MISSING = re.compile(r"""(?:import name|no attribute|keyword argument|export named) ['"](\w+)""")
 # As the last line of a stack trace has it. Within a sentence, an error's name may be what should happen.
 _REPORTED = re.compile(r"^\W*(?:E +|Uncaught )?(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|panic)(?::|$)", re.M)
 _ALWAYS_FAILS = re.compile(r"^E +assert (False|0)$(?!\nE +\+)", re.M)
@@ -27,8 +28,7 @@ def own_mistake(task: Task, workspace: Workspace, case: Case) -> str | None:
         return None
     slip = "" if re.search(r"\bAssertionError\b", case.message) else "".join(_SLIP.findall(case.message)[-1:])
     # A missing name is the bug if the report is about that very name.
-    names = re.findall(r"""['"](\w+)['"]|(\w+) is not""", slip)
-    about = {name for pair in names[-1:] for name in pair} & identifiers(task.text) if "NameError" not in slip else None
+    about = {*_MISSING.findall(slip)} & identifiers(task.text)
     if slip and (slip.partition(": ")[2][:60] or slip) in task.text:
         return None
     if (slip or case.kind == "load") and not about:
