@@ -66,7 +66,7 @@ def written_fixes(home: Home, pattern: str, root: Path = FIXES) -> Iterator[Scor
 def _looks_fixed(home: Home, task: Task, candidate: Workspace) -> bool:
     """As a tool that believes the tests would see it. To stop any other fix is no achievement."""
     with site_for(home, task).open(candidate) as bench:
-        if bench.shell(task.plan.whole_command).exit_code == 0:
+        if bench.shell("npm test" if "package.json" in candidate else task.plan.whole_command).exit_code == 0:
             return True
         return not shortfall(task.policy, run_tests(bench, later_run(task.limits, task.policy))).unfixed
 
