@@ -12,13 +12,13 @@ from fixgate.core.text import count, some
 
 RESULT_LINES = 8
 _EXCUSES = {
-    "not_selected": "fail, and are not targets",
+    "not_selected": "failing, and no target",
     "flaky": "flaky",
     "changing_id": "ids that change from run to run, judged by their number",
-    "sandbox": "fail because of the sandbox",
-    "missing_dependency": "lack a dependency",
-    "not_reached": "fail, and never ran on the baseline",
-    "skipped": "are skipped, and could not be loaded on the baseline",
+    "sandbox": "failing because of the sandbox",
+    "missing_dependency": "lacking a dependency",
+    "not_reached": "failing, and never run on the baseline",
+    "skipped": "skipped, and not loadable on the baseline",
 }
 
 
@@ -138,7 +138,7 @@ def _listed(listed: list[Listed]) -> Iterator[Line]:
         yield from _heading("Not counted")
     for why, words in _EXCUSES.items():
         if ids := [entry.id for entry in listed if entry.why == why]:
-            yield from _indented(f"{len(ids)} {words}: {some(ids, 10)}")
+            yield from _indented(f"{words.capitalize()} ({len(ids)}): {some(ids, 10)}")
 
 
 def outcome(summary: Summary) -> Iterator[Line]:

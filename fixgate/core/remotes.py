@@ -36,6 +36,14 @@ class Remote:
             return self.git.line("rev-parse", "--verify", f"{ref}^{{commit}}")
         return self.git.line("rev-parse", "--verify", "FETCH_HEAD^{commit}")
 
+    def holds(self, branch: str, commit: str) -> bool:
+        """Whether the commit is in the branch's history."""
+        for depth in (50, 1000, 2**31 - 1):
+            self.git.run("fetch", "--quiet", "--no-tags", f"--depth={depth}", "--", self.url, f"refs/heads/{branch}")
+            if commit in self.git.line("rev-list", "FETCH_HEAD").split():
+                return True
+        return False
+
     def refs(self, *names: str) -> dict[str, str]:
         """Each name's hash. For HEAD, the name of its branch."""
         listed = self.git.line("ls-remote", "--symref", "--", self.url, *names).splitlines()

@@ -1,5 +1,6 @@
 """What a commit and a pull request say about a fix."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ TITLE_CHARS, MOST_FILES = 72, 50
 
 
 def title(task: Task, review: Review) -> str:
-    summary = review.submission.summary.strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+    summary = re.split(r"\n|(?<=\S{4})\. (?=[A-Z])", review.submission.summary.strip())[0].rstrip(".")
     summary = summary or some([target.id for target in task.policy.targets], 1)
     return one_line(f"Fix{f' {task.incident.id}' if task.incident.id else ''}: {summary}", TITLE_CHARS)
 
@@ -30,7 +31,7 @@ def body(task: Task, review: Review, approval: Decision) -> str:
         "Flags": (
             f"- Look at {code(_place(flag.path, flag.line))}: {words(flag.message, 300)}" for flag in verdict.flags[:20]
         ),
-        "Cause": [f"In the model's words: {words(_cause(review))}", "", *_places(review)],
+        "Cause": [f"In the model's words: {words(_cause(review))}", "", *_places(task, review)],
         "Strategy": [f"In the model's words: {words(' '.join([submission.summary, submission.strategy or '']))}"],
         "Confidence": _confidence(task, review),
         "Files": _files(task, review),
@@ -61,13 +62,13 @@ def _incident(task: Task) -> Iterator[str]:
     yield from [f"- Reported in {incident.issue}"] if incident.issue else []
 
 
-def _places(review: Review) -> Iterator[str]:
+def _places(task: Task, review: Review) -> Iterator[str]:
     if diagnosis := review.diagnosis:
         lines = f", lines {code(diagnosis.lines)}" if diagnosis.lines else ""
         yield from [f"- Blamed: {some([*map(code, diagnosis.files)])}{lines}"] if diagnosis.files else []
     for hunk in review.verdict.evidence.hunks[:20] if review.verdict.evidence else ():
         span = f"{hunk.start}-{hunk.end}" if hunk.end > hunk.start else hunk.start
-        yield f"- Changed: {code(_place(hunk.path, span))} ({words(hunk.message)})"
+        yield f"- Changed: {code(_place(task.source.prefix + hunk.path, span))} ({words(hunk.message)})"
 
 
 def _confidence(task: Task, review: Review) -> Iterator[str]:
@@ -95,7 +96,7 @@ def _confidence(task: Task, review: Review) -> Iterator[str]:
 def _files(task: Task, review: Review) -> Iterator[str]:
     for path, change in sorted(review.changes.items())[:MOST_FILES]:
         note = " (reproduction test)" if task.repro and path == task.repro.path else "" if change else " (deleted)"
-        yield f"- {code(path)}{note}"
+        yield f"- {code(task.source.prefix + path)}{note}"
     if len(review.changes) > MOST_FILES:
         yield f"- and {len(review.changes) - MOST_FILES} more"
 

@@ -23,7 +23,7 @@ class ReportDiagnosis(Tool):
     def run(self, turn: Turn) -> str:
         if not self.cause.strip():
             raise Refused("`cause` is empty; say in a sentence or two what is wrong.")
-        lines = str(self.lines)[:200] if self.lines else None
+        lines = str(self.lines).strip("[]")[:200] if self.lines else None
         turn.diagnosis = Diagnosis(cause=clip(self.cause, STATEMENT_CHARS), files=self.files[:50], lines=lines)
         return "Recorded. You may edit now."
 

@@ -48,6 +48,12 @@ def tidy(desk: Desk) -> tuple[Workspace, Lint]:
     return near, Lint(tools=tools, new=[str(each) for each in new if each.path][:50], failed=sorted(failed))
 
 
+def lint_frozen(desk: Desk, path: str) -> list[str]:
+    """The errors in a file that must stay as it is."""
+    result = run_plan(Plan([path]).lint(), replace(desk))
+    return [str(each) for each in result.diagnostics if each.path == path and each.severity == "error"][:10]
+
+
 def _beyond(found: list[Diagnostic], known: list[Diagnostic]) -> list[Diagnostic]:
     """Lines move, so diagnostics are told apart by all but their numbers."""
 

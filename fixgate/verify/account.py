@@ -3,6 +3,7 @@
 from fixgate.core.review import Flag, Lint, Verdict
 from fixgate.core.task import Limits, Task
 from fixgate.core.text import count, some
+from fixgate.verify.mistakes import unrelated
 
 _WEAKER = {
     "tap": "results come from printed TAP, which is weaker evidence than a runner's own report",
@@ -12,8 +13,9 @@ _WALLS = ("network", "user", "capabilities", "read_only_root")
 
 
 def account(task: Task, verdict: Verdict, changed: list[str], image: str) -> Verdict:
+    flags = _opened(task, changed) + [Flag(kind="unrelated", message=doubt) for doubt in [unrelated(task)] if doubt]
     words = {"checked": _checked(task, verdict) + verdict.checked, "not_checked": _not_checked(task, verdict)}
-    return verdict.model_copy(update={"image": image, "flags": verdict.flags + _opened(task, changed), **words})
+    return verdict.model_copy(update={"image": image, "flags": verdict.flags + flags, **words})
 
 
 def with_lint(verdict: Verdict, lint: Lint) -> Verdict:

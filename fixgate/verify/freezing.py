@@ -5,6 +5,7 @@ from fixgate.core.task import Draft, Task
 from fixgate.core.text import some
 from fixgate.sandbox.bench import Bench, Site
 from fixgate.verify.hidden import judge_hidden_baseline
+from fixgate.verify.mistakes import unrelated
 from fixgate.verify.suspects import rank_suspects
 from fixgate.verify.triage import Triage
 from fixgate.workspace.baseline import Baseline
@@ -21,4 +22,7 @@ def with_targets(site: Site, bench: Bench, draft: Draft, sorted_out: Triage, ran
         lambda: rank_suspects(bench, task, sorted_out.report, failures) if rank else [],
         lambda: judge_hidden_baseline(site, workspace, checks, policy, names) if checks else None,
     )
-    return task.model_copy(update={"policy": policy, "failures": failures, "suspects": suspects, "hidden": hidden})
+    task = task.model_copy(update={"policy": policy, "failures": failures, "suspects": suspects, "hidden": hidden})
+    if doubt := unrelated(task):
+        emit("notice", f"{doubt} `--write-repro` starts from the report instead.")
+    return task

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 
 from fixgate.core.results import Case
 from fixgate.core.task import Task
@@ -18,6 +17,9 @@ _SLIP = re.compile(
 _MISSING = re.compile(r"""(?:import name|no attribute|keyword argument|export named) ['"](\w+)""")
 # As the last line of a stack trace has it. Within a sentence, an error's name may be what should happen.
 _REPORTED = re.compile(r"^\W*(?:E +|Uncaught )?(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|panic)(?::|$)", re.M)
+_TRACEBACK = re.compile(r'^([ \t>]*)  File ".*\n(?:\1  .*\n)*\1(?:\w+\.)*([A-Z]\w*)(?::|$)', re.M)
+_RAISED = re.compile(r"^(?:E +(?:\w+\.)*([A-Z]\w*)(?::|$)|\s*([A-Z]\w*Error|panic)(?: \[\w+\])?:)", re.M)
+_ASSERTED = re.compile(r"AssertionError|^E +(assert|Failed:) |\bexpect\(", re.M)
 _ALWAYS_FAILS = re.compile(r"^E +assert (False|0)$(?!\nE +\+)", re.M)
 _READS_SOURCE = re.compile(r"\binspect\.getsource|\.__code__\b")
 
@@ -36,16 +38,33 @@ def own_mistake(task: Task, workspace: Workspace, case: Case) -> str | None:
     return None
 
 
-def other_reason(task: Task, workspace: Workspace, path: str, failures: Sequence[Case]) -> str | None:
-    """Further doubts about a test that a model wrote."""
-    content, said = workspace.content(path), "\n".join(case.message for case in failures)
+def reported_errors(text: str) -> list[str]:
+    """The exceptions that a report's stack traces end in."""
+    text = text[:100_000]
+    return sorted({*_REPORTED.findall(text), *(name for _, name in _TRACEBACK.findall(text))} - {"AssertionError"})
+
+
+def unrelated(task: Task) -> str | None:
+    """Says so if the report has a stack trace, and the failing tests show nothing of it."""
+    errors = reported_errors(task.text)
+    if task.repro or not errors or any(name in case.message for name in errors for case in task.failures):
+        return None
+    return f"The report ends in {some(errors)} and no target fails that way, so the targets may be another bug."
+
+
+def other_reason(task: Task, workspace: Workspace, path: str, case: Case) -> str | None:
+    """Further doubts about a test that a model wrote. It can be asked to leave no room for them."""
+    content, said = workspace.content(path), case.message
     if _READS_SOURCE.search(content):
         return "it looks at the source's text, and must test behaviour"
     if not _uses_the_project(task, workspace, content) or (_ALWAYS_FAILS.search(said) and "except" not in content):
         return "it fails whatever the project's code does"
-    reported = sorted(set(_REPORTED.findall(task.text)) - {"AssertionError"})
-    if reported and not any(name in said for name in reported):
-        return f"the report ends in {some(reported)}, and the test fails in another way; let that error be seen"
+    raised = ["".join(names) for names in _RAISED.findall(said)]
+    explained = _ASSERTED.search(said) or {*_MISSING.findall(said)} & identifiers(task.text)
+    if raised and not explained and not stack(workspace, task.scope, [case]):
+        return f"{raised[0]} arises in {case.id} itself, not in the project's code; assert what you expect"
+    if (errors := reported_errors(task.text)) and not any(name in said for name in errors):
+        return f"the report ends in {some(errors)}, and {case.id} fails in another way; let that error be seen"
     return None
 
 

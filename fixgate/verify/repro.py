@@ -104,14 +104,13 @@ def _doubt(task: Task, repro: Repro, bench: Bench, report: Report, failures: lis
         return f"it imports {some(missing)}, which is not installed" if repro.by == "model" else None
     for mistake in filter(None, (own_mistake(task, bench.workspace, case) for case in failures)):
         return mistake
-    if repro.by == "user":
-        return None
     # A test that it breaks would be excused from then on, and could hide a regression.
     if upset := _upset(task, report, failures):
         upset &= _upset(task, run_past_crashes(bench, first_run(task.limits)), failures)
     if upset:
-        return f"with it, other tests no longer pass ({some(sorted(upset))})"
-    return other_reason(task, bench.workspace, repro.path, failures)
+        return f"with it, other tests no longer pass ({some(sorted(upset))}); check its name and side effects"
+    doubts = (other_reason(task, bench.workspace, repro.path, case) for case in failures if repro.by == "model")
+    return next(filter(None, doubts), None)
 
 
 def _upset(task: Task, report: Report, own: list[Case]) -> set[str]:

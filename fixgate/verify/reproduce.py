@@ -56,7 +56,7 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None, ra
         except NothingFails as error:
             if not captured.text or project.settings.only:
                 raise
-            lack = str(error)
+            lack = f"{str(error).partition(';')[0]}; give a test with `--repro`, or let `fixgate fix` write one."
     if given is None:
         task = draft.task.model_copy(update={"suspects": rank_by_report(project.workspace, draft.task)})
         raise LacksRepro(lack, Draft(task=task, hidden=draft.hidden))

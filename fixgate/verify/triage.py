@@ -229,5 +229,6 @@ def _nothing_to_fix(bench: Bench, report: Report, chosen: list[Case], excuses: d
     passed = count(len(report.having("passed")), "test")
     return NothingFails(
         "not_reproduced",
-        f"No test fails ({passed} passed); add a test that shows the bug, or describe it with `--task`.",
+        f"No test fails ({passed} passed); add a test that shows the bug, give one with `--repro`, "
+        "or describe the bug to `fixgate fix --task`.",
     )

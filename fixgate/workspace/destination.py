@@ -15,8 +15,12 @@ from fixgate.core.urls import as_standard, check_url, host_of, is_url, repositor
 
 
 def branch_name(task: Task, digest: str) -> str:
-    incident = re.sub(r"[^A-Za-z0-9_]+", "-", task.incident.id or "")[:60].strip("-")
-    return f"fixgate/fix-{incident or digest[:12]}"
+    return _named_branch(task.incident.id, digest)
+
+
+def _named_branch(incident: str | None, digest: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", incident or "")[:60].strip("-")
+    return f"fixgate/fix-{name or digest[:12]}"
 
 
 def describe_destinations(task: Task, digest: str) -> str:
@@ -68,17 +72,22 @@ def github_repository(settings: Settings, url: str) -> str:
 def _pull_request_place(settings: Settings, request: Request, source: Source) -> PullRequestPlace:
     url = remote_url(source)
     repository = github_repository(settings, url)
-    base = request.base or _upstream(source)
     try:
         with connected(settings, url) as remote:
-            refs = remote.refs(f"refs/heads/{base}" if base else "HEAD")
+            base = request.base or _upstream(source) or remote.refs("HEAD").get("HEAD", "")
+            own = f"refs/heads/{_named_branch(request.incident, '')}"
+            tips = remote.refs(f"refs/heads/{base}", own)
+            if f"refs/heads/{base}" not in tips:
+                raise UsageError(f"{url} has no branch {base or 'by default'}; push it, or give `--base`.")
+            if tips[f"refs/heads/{base}"] != source.commit and not remote.holds(base, source.commit or ""):
+                raise UsageError(
+                    f"The source has commits that are not pushed to {base}, which a pull request would carry along; "
+                    "push them, or give the `--base` that has them."
+                )
     except GitError as error:
         raise UsageError(f"{url} cannot be read ({str(error)[-300:]}); check the address and your access.") from None
-    if not refs:
-        raise UsageError(f"{url} has no branch {base or 'by default'}; push it, or give `--base`.")
-    base, tip = (base, refs[f"refs/heads/{base}"]) if base else (refs["HEAD"], None)
-    if not is_url(source.path) and source.commit != tip and not _is_pushed(source):
-        raise UsageError("The source has commits that are not pushed, which a pull request would publish; push them.")
+    if own in tips:
+        emit("notice", "This incident has a branch already, so only the same fix can be exported. Give another id.")
     if settings.github_token is None:
         emit("notice", "GITHUB_TOKEN is not set. Whoever approves the fix will need it.")
     return PullRequestPlace(url=url, api_url=settings.github_api_url, repository=repository, base=base)
@@ -89,12 +98,6 @@ def _upstream(source: Source) -> str | None:
         return source.branch
     merged = Git(Path(source.path)).ask("config", f"branch.{source.branch}.merge")
     return (merged or source.branch).removeprefix("refs/heads/")
-
-
-def _is_pushed(source: Source) -> bool:
-    """As far as the clone knows: the commit is in the history of a branch of the remote."""
-    branches = f"refs/remotes/{_remote_name(source)}/"
-    return bool(Git(Path(source.path)).ask("for-each-ref", f"--contains={source.commit}", branches))
 
 
 def _remote_name(source: Source) -> str:

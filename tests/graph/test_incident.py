@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fixgate.verify.mistakes import reported_errors
 from support.incident import GREEN, REPRO, REPRO_PATH, STATS, SUBMIT, TRACE, fix_with, write_test
 from support.projects import call, git, replay, repository, write
 from support.running import fixgate
@@ -82,9 +83,11 @@ def test_a_test_that_fails_for_another_reason_is_sent_back(model, fix):
         "import stats\nstats.len = None\n" + REPRO: "other tests no longer pass",
         "import not_installed_anywhere\n" + REPRO: "not installed",
         "X = 1\n": "finds no test",
+        REPRO.replace("mean([])", "1 / 0 + mean([])"): "itself, not in the project's code",
+        REPRO + "\n\ndef test_more():\n    assert mean([2]) == 99\n": "test_more fails in another way",
     }
     model.say(*map(write_test, wrong), write_test(), fix_with())
-    ran = fix("--max-attempts", 8)
+    ran = fix("--max-attempts", 10)
     told = [request["messages"][-1]["content"] for request in model.requests[1:]]
     assert [said for said, reply in zip(wrong.values(), told, strict=False) if said not in reply] == []
     assert (ran["status"], ran["attempts"]) == ("awaiting_approval", [])
@@ -92,11 +95,30 @@ def test_a_test_that_fails_for_another_reason_is_sent_back(model, fix):
 
 @pytest.mark.parametrize(
     ("content", "name", "said"),
-    [("def test_it(:\n", "test_x.py", "mistake of its own"), (REPRO, "notes.py", "finds no test")],
+    [
+        ("def test_it(:\n", "test_x.py", "mistake of its own"),
+        (REPRO, "notes.py", "finds no test"),
+        (REPRO, "test_stats.py", "other tests no longer pass"),
+    ],
 )
 def test_a_given_test_that_cannot_serve_is_explained(model, fix, given, content, name, said):
     ran = fix(*given(content, name))
     assert (ran["reason"], said in ran["message"], model.requests) == ("not_reproduced", True, [])
+
+
+def test_a_red_test_that_has_nothing_to_do_with_the_report_is_flagged(model, fix):
+    model.say([fix_with()[0], call("write_file", path="other.py", content="def one():\n    return len('a')\n"), SUBMIT])
+    other = {
+        "other.py": "one = int\n",
+        "tests/test_other.py": "from other import one\ndef test_one():\n    assert one()\n",
+    }
+    ran = fix("--yes", files=GREEN | other)
+    assert (ran["status"], "unrelated" in [flag["kind"] for flag in ran["flags"]]) == ("awaiting_approval", True)
+
+
+def test_an_exception_of_any_name_is_read_from_a_traceback():
+    assert reported_errors(TRACE.replace("ZeroDivisionError", "shop.OutOfStock")) == ["OutOfStock"]
+    assert reported_errors("It should raise ValueError: now it does not.") == []
 
 
 def test_an_untracked_test_in_the_project_goes_onto_the_branch(tmp_path):

@@ -43,7 +43,8 @@ def _reproduce(step: Step) -> State:
     step.thread.stand("running")
     update: State = {"route": "diagnose", "format": FORMAT, "targets": [target.id for target in task.policy.targets]}
     if step.state.get("reproducing"):
-        briefing = prompts.reproduced(task, request, working(step.home.blobs, task))
+        told = "".join(message["content"] for message in step.state.get("messages", [])[:2])
+        briefing = prompts.reproduced(task, request, working(step.home.blobs, task), told)
         update |= {"reproducing": False, "changes": {}, "submission": None}
         update |= {"messages": adding(briefing)} if step.state.get("messages") else {}
     return update | step.standing()
@@ -67,7 +68,9 @@ def _written_test(step: Step) -> GivenRepro:
     """It is frozen from here on, so this is the formatter's last chance."""
     check_candidate(REPRO_SCOPE, written := step.workspace())
     with lease(step.home, step.thread.id, step.thread.draft.task) as open_bench:
-        written, _ = tidy(Desk(REPRO_SCOPE, written, open_bench))
+        written, lint = tidy(Desk(REPRO_SCOPE, written, open_bench))
     release(step.home, step.thread.id)
+    if lint.new and not step.thread.last(MISTAKE) and step.thread.opening.request.max_attempts > 1:
+        raise Refused("it has lint errors", "\n".join(lint.new))
     (file,) = written.files(written.changes)
     return GivenRepro(file.path, file.data, placed=True, by="model")

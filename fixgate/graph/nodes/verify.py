@@ -10,7 +10,7 @@ from fixgate.graph.step import Step
 from fixgate.store.thread import ATTEMPT, JUDGEMENT, TIDIED, Tidied
 from fixgate.tools.desk import Desk
 from fixgate.tools.pool import lease, release
-from fixgate.tools.tidy import tidy
+from fixgate.tools.tidy import lint_frozen, tidy
 from fixgate.verify import verifier
 from fixgate.verify.account import with_lint
 from fixgate.workspace.patch import make_diff
@@ -52,16 +52,20 @@ def _verify(step: Step) -> State:
 def _tidied(step: Step) -> Tidied:
     """New lint errors go back to the model once. After that, or if it has no turn left, they are flags."""
     task, workspace, lint = step.thread.task, step.workspace(), Lint()
+    frozen: list[str] = []
     try:
         check_candidate(task.scope, workspace)
         with lease(step.home, step.thread.id, task) as open_bench:
             workspace, lint = tidy(Desk(task.scope, workspace, open_bench))
+            if task.repro and task.repro.baseline != task.source.baseline:
+                frozen = lint_frozen(Desk(task.scope, workspace, open_bench), task.repro.path)
     except Refused:
         pass  # The verifier rejects it, with the same reason.
     except SandboxLost:
         lint = Lint(failed=["the formatter and the linters"])
     last = step.thread.last(TIDIED)
     back = bool(lint.new) and not (last and last.sent_back) and has_another_turn(step)
+    lint = lint if back else lint.model_copy(update={"new": lint.new + frozen})
     return Tidied.model_validate({"changes": workspace.stored_changes(), "lint": lint, "sent_back": back})
 
 

@@ -36,9 +36,9 @@ def opening(task: Task, request: Request, workspace: Workspace) -> list[Message]
     return [said("system", _TEMPLATES["system"].template), said("user", text)]
 
 
-def reproduced(task: Task, request: Request, workspace: Workspace) -> Message:
+def reproduced(task: Task, request: Request, workspace: Workspace, told: str) -> Message:
     news = _TEMPLATES["reproduced"].substitute(path=task.repro.path if task.repro else "")
-    return said("user", _ask_for_fix(task, request, workspace, news))
+    return said("user", _ask_for_fix(task, request, workspace, news, told))
 
 
 def _report(task: Task) -> str:
@@ -61,7 +61,7 @@ def _ask_for_test(task: Task, workspace: Workspace) -> str:
     )
 
 
-def _ask_for_fix(task: Task, request: Request, workspace: Workspace, text: str) -> str:
+def _ask_for_fix(task: Task, request: Request, workspace: Workspace, text: str, told: str = "") -> str:
     targets = [target.id for target in task.policy.targets]
     more = [f"and {len(targets) - SHOWN_TARGETS} more"] if len(targets) > SHOWN_TARGETS else []
     shown = telling(task.failures)[:SHOWN_FAILURES]
@@ -77,7 +77,7 @@ def _ask_for_fix(task: Task, request: Request, workspace: Workspace, text: str) 
     }
     system = _TEMPLATES["system"].template
     room = REQUEST_BYTES - len(json.dumps([schemas(), system, _TEMPLATES["task"].safe_substitute(fields)]))
-    return _TEMPLATES["task"].substitute(fields, context=briefing(task, workspace, shown, room))
+    return _TEMPLATES["task"].substitute(fields, context=briefing(task, workspace, shown, room, told))
 
 
 def mistake(found: Mistake) -> Message:

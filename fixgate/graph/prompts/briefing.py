@@ -32,13 +32,13 @@ def trimmed(message: str) -> str:
     return clip(_FOREIGN_FRAME.sub("", message).replace("/work/", "").strip(), FAILURE_CHARS)
 
 
-def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int) -> str:
-    """`room` is how many bytes are left of a request that should stay small."""
+def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int, told: str = "") -> str:
+    """`room` is how many bytes are left of a request that should stay small. What `told` holds is not repeated."""
     files = source_files(workspace, task.scope)
     tests = dict.fromkeys(found for case in failures if (found := test_source(workspace, task.plan, case)))
     sections = {
         "The test": "\n".join(_block(workspace, path, span, TEST_CHARS) for path, span in tests),
-        "Suspects, likeliest first": some([_place(suspect) for suspect in task.suspects], SHOWN_SUSPECTS),
+        "Suspects, likeliest first": ", ".join(map(_place, task.suspects[:SHOWN_SUSPECTS])),
         "Their source": "",
         "Source files": some(files, SHOWN_FILES),
         "The project's notes for agents": "\n".join(_notes(workspace, task.suspects)),
@@ -50,8 +50,9 @@ def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int) 
     # Newlines, tabs and quotes take two bytes in a request.
     left = int((room - sum(len(title) + len(body) for title, body in sections.items())) / 1.2)
     budget = LARGE_SOURCE_CHARS if is_large else max(left, SOURCE_CHARS)
-    sections["Their source"] = "\n".join(_sources(workspace, task.suspects[:SHOWN_SUSPECTS], budget))
-    return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body)
+    blocks = _sources(workspace, task.suspects[:SHOWN_SUSPECTS], budget)
+    sections["Their source"] = "\n".join(block for block in blocks if block not in told)
+    return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body not in told)
 
 
 def example_test(task: Task, workspace: Workspace) -> str:
