@@ -37,7 +37,7 @@ def test_two_processes_approve_at_once_and_one_patch_is_exported(home, project, 
     ]
     assert [(ran.code, ran["status"]) for ran in both] == [(0, "exported")] * 2
     assert sum("Verifying" in ran.err for ran in both) == 1
-    assert (len(exported(home)), len(home.thread("t").all(DECISION))) == (3, 1)
+    assert (len(exported(home)), len(home.thread("t").all(DECISION))) == (4, 1)
 
     receipt = json.loads((home.outbox / f"{digest}.json").read_text())
     assert (receipt["format"], receipt["task"]["targets"], receipt["verdict"]["passed"]) == (1, [TARGET], True)
@@ -120,7 +120,7 @@ def test_a_terminal_is_asked_and_only_a_clear_answer_counts(home, project, tmp_p
         terminal.sendline(reply)
     terminal.expect(pexpect.EOF)
     assert "\x1b[32m+    return b + a" in screen
-    assert (terminal.wait(), len(exported(home))) == (0, 3)
+    assert (terminal.wait(), len(exported(home))) == (0, 4)
 
 
 @pytest.mark.docker

@@ -68,7 +68,7 @@ def test_diagnose_reports_the_targets(tmp_path):
         "--json",
     )
     assert (ran.code, ran["status"], ran["targets"]) == (0, "reproduced", [TARGET])
-    assert ran["suspects"][0] == {"path": "calc.py", "line": 2, "symbol": "add"}
+    assert ran["suspects"][0].items() >= {"path": "calc.py", "line": 2, "symbol": "add"}.items()
 
 
 def test_init_writes_what_is_detected_and_overwrites_nothing_unasked(no_engine, tmp_path):

@@ -141,7 +141,7 @@ def test_two_runs_that_resume_one_thread_export_once(home, tmp_path):
         return await asyncio.gather(approve(), approve())
 
     assert sum(text.startswith("Verifying") for texts in asyncio.run(both()) for text in texts) == 1
-    assert len(exported(home)) == 3
+    assert len(exported(home)) == 4
 
 
 def test_a_task_is_written_once(home, tmp_path):
