@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
+AEGRA_PYTHON ?= python3.12
 
-.PHONY: demo test test-slow lint generated eval-verifier eval-suspects test-small-model constraints
+.PHONY: demo test test-slow lint generated eval-verifier eval-suspects test-small-model test-aegra bench-threads constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
@@ -17,6 +18,15 @@ test-slow: $(VENV)/.installed
 test-small-model: $(VENV)/.installed
 	scripts/small-model .small-model
 	SMALL_MODEL=.small-model $(BIN)/pytest -m slow tests/graph/test_small_model.py
+
+# Aegra needs Python 3.12 or later, so it has an environment of its own.
+test-aegra: $(VENV)/.installed
+	$(AEGRA_PYTHON) scripts/make-venv .aegra
+	.aegra/bin/python -m pip install --quiet -e '.[postgres]' 'aegra-api>=0.11,<0.12' 'opentelemetry-instrumentation>=0.60b0'
+	AEGRA=.aegra $(BIN)/pytest -m slow tests/store/test_postgres.py
+
+bench-threads: $(VENV)/.installed
+	$(BIN)/python -m evals.concurrency $(ARGS)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
@@ -37,12 +47,12 @@ eval-suspects: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/make-venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,server]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,server,postgres]'
 	@touch $@
 
 # Pin the newest versions that pyproject.toml allows.
 constraints:
 	@fresh=$$(mktemp -d) && $(PYTHON) scripts/make-venv $$fresh \
-	  && $$fresh/bin/python -m pip install --quiet '.[dev,server]' \
+	  && $$fresh/bin/python -m pip install --quiet '.[dev,server,postgres]' \
 	  && $$fresh/bin/python -m pip list --format=freeze --exclude fixgate --exclude pip >constraints.txt; \
 	  status=$$?; rm -rf $$fresh; exit $$status

@@ -42,7 +42,8 @@ def _check(name: str, look: Callable[[], str]) -> Check:
 
 def _settings() -> str:
     load_limits()
-    return f"state is kept in {Home().path}"
+    home = Home()
+    return f"state is kept in {'PostgreSQL, and exports in ' if home.settings.database_url else ''}{home.path}"
 
 
 def _model(home: Home) -> str:

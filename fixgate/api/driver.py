@@ -1,4 +1,4 @@
-"""Driving the graph over this installation's own SQLite checkpoints. Importing this loads LangGraph."""
+"""Driving the graph over this installation's own checkpoints. Importing this loads LangGraph."""
 
 import secrets
 from collections.abc import AsyncIterator
@@ -8,31 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command, Interrupt, StateSnapshot
 
+from fixgate.api.checkpoints import checkpoints
 from fixgate.core.activity import Listener, blocking
-from fixgate.core.errors import Refused
+from fixgate.core.errors import Refused, UsageError
 from fixgate.graph.build import Graph, build_graph
 from fixgate.graph.context import Context
 from fixgate.graph.gate import STALE
+from fixgate.graph.model.messages import said
 from fixgate.graph.model.replay import save_run
+from fixgate.graph.state import adding
 from fixgate.store.home import Home
 from fixgate.store.thread import Thread
 from fixgate.tools.pool import release
-
-
-@asynccontextmanager
-async def checkpoints(home: Home) -> AsyncIterator[AsyncSqliteSaver]:
-    async with AsyncSqliteSaver.from_conn_string(str(home.checkpoints)) as saver:
-        # The state is plain JSON, so a checkpoint never needs to name a class to load.
-        saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
-        await saver.conn.execute("PRAGMA busy_timeout = 60000")
-        # SQLite does not wait its turn when two processes switch a new file to WAL.
-        with home.lock("checkpoints"):
-            await saver.setup()
-        yield saver
 
 
 @asynccontextmanager
@@ -43,7 +32,7 @@ async def driving(home: Home, thread: Thread, listener: Listener | None) -> Asyn
             yield driver
         finally:
             await blocking(release, home, thread.id)
-            if path := thread.opening.save:
+            if path := (await blocking(lambda: thread.opening)).save:
                 await blocking(save_run, Path(path), (await driver.state()).values.get("messages", []))
 
 
@@ -68,7 +57,23 @@ class Driver:
         elif state.next or state.tasks:
             await self._run(None)
         else:
-            await self._run(self.thread.opening.request.given())
+            await self._run(await blocking(lambda: self.thread.opening.request.given()))
+
+    async def history(self) -> list[StateSnapshot]:
+        """Oldest first."""
+        return [state async for state in self.graph.aget_state_history(self._config)][::-1]
+
+    async def fork(self, checkpoint: str, advice: str) -> None:
+        found = [state for state in await self.history() if state.config["configurable"]["checkpoint_id"] == checkpoint]
+        if not found or not found[0].next:
+            raise UsageError(f"Thread {self.thread.id} cannot go on from a checkpoint {checkpoint}; list them first.")
+        config = found[0].config
+        if advice:
+            if found[0].next[0] not in ("diagnose", "edit") or not found[0].values.get("messages"):
+                raise UsageError("Advice needs a checkpoint between two turns of the model; choose one before `edit`.")
+            update = {"messages": adding(said("user", advice)), "route": found[0].next[0]}
+            config = await self.graph.aupdate_state(config, update, as_node="run_tools")
+        await self._run(None, config=config)
 
     async def answer(self, value: dict[str, str], context: Context) -> None:
         # Resuming a thread that is not paused looks like success, so look first.
@@ -90,10 +95,10 @@ class Driver:
         again = _pending(await self.state(), "digest")
         return again.value["refusal"] if again else None
 
-    async def _run(self, start: Any, context: Context | None = None) -> None:
+    async def _run(self, start: Any, context: Context | None = None, config: RunnableConfig | None = None) -> None:
         # Only "sync" has each checkpoint on disk before the next step begins.
         events = self.graph.astream(
-            start, self._config, context=context or Context(), stream_mode="custom", durability="sync"
+            start, config or self._config, context=context or Context(), stream_mode="custom", durability="sync"
         )
         async for event in events:
             if self.listener:

@@ -1,27 +1,68 @@
 """Threads whose checkpoints a LangGraph server holds."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from langgraph_sdk import get_client
-
+from fixgate.core.activity import blocking
 from fixgate.core.errors import Refused, Unavailable
-from fixgate.store.thread import Thread
+from fixgate.store.home import Home
+from fixgate.store.thread import Opening, Thread
+
+if TYPE_CHECKING:
+    from langgraph_sdk.client import LangGraphClient
 
 GRAPH = "fix"
+TOKEN_FILE = "server/token"
 
 
-async def send(thread: Thread, answer: dict[str, str] | None) -> None:
-    """Answer the gate, or with no answer go on from where the thread stopped."""
-    url = thread.opening.server_url
-    if url is None:
-        raise Refused(f"The program that started thread {thread.id} holds its checkpoints; go on there.")
-    resume: Any = answer or thread.standing.status == "needs_human"
+def _client(home: Home, url: str) -> "LangGraphClient":
+    from langgraph_sdk import get_client
+
+    given, made = home.settings.api_token, home.path / TOKEN_FILE
+    token = given.get_secret_value() if given else made.read_text().strip() if made.is_file() else None
+    # Without `api_key=None` the client would send along any LangSmith key in the environment.
+    return get_client(url=url, api_key=None, headers={"Authorization": f"Bearer {token}"} if token else None)
+
+
+async def is_held_elsewhere(home: Home, thread: Thread, opening: Opening) -> bool:
+    """A thread of `fixgate serve` goes on here when its server is gone."""
+    if not opening.shared or opening.server_url is None:
+        return opening.holder != "cli"
     try:
-        # Without `api_key=None` the client would send along any LangSmith key in the environment.
-        async with get_client(url=url, api_key=None) as client:
-            await client.runs.wait(thread.id, GRAPH, command={"resume": resume} if resume else None)
+        async with await blocking(_client, home, opening.server_url) as client:
+            await client.threads.get(thread.id)
+    except Exception:
+        return False
+    return True
+
+
+async def send(home: Home, thread: Thread, opening: Opening, answer: dict[str, str] | None) -> None:
+    """Answer the gate, or with no answer go on from where the thread stopped."""
+    if (url := opening.server_url) is None:
+        raise Refused(f"The program that started thread {thread.id} holds its checkpoints; go on there.")
+    try:
+        async with await blocking(_client, home, url) as client:
+            state: Any = await client.threads.get_state(thread.id)
+            paused = [each["value"] for task in state["tasks"] for each in task.get("interrupts") or ()]
+            run: dict[str, Any] = {"multitask_strategy": "reject", "raise_error": False}
+            if answer or any("reason" in value for value in paused):
+                run["command"] = {"resume": answer or True}
+            elif not state["next"]:
+                run["input"] = opening.request.given()
+            await client.runs.wait(thread.id, GRAPH, **run)
     except Exception as error:
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise Unavailable(
-            f"The server at {url}, which holds this thread, failed ({cause}); check that it runs."
-        ) from None
+        if getattr(error, "status_code", None) == 409:
+            raise Refused(f"The server is working on thread {thread.id}; let it finish.") from None
+        raise _failed(url, error) from None
+
+
+async def forget(home: Home, thread: Thread, url: str) -> None:
+    try:
+        async with await blocking(_client, home, url) as client:
+            await client.threads.delete(thread.id)
+    except Exception as error:
+        raise _failed(url, error) from None
+
+
+def _failed(url: str, error: Exception) -> Unavailable:
+    cause = " ".join(str(error).split())[:200] or type(error).__name__
+    return Unavailable(f"The server at {url}, which holds this thread, failed ({cause}); check that it runs.")

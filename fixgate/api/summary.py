@@ -10,6 +10,12 @@ from fixgate.core.task import Incident, Repro, Suspect, Task
 from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, HAND_OVER, OPENING, REVIEW, Thread
 from fixgate.workspace.destination import describe_destinations
 
+BRIEF = {
+    "thread_id", "status", "reason", "message", "source", "incident", "started", "targets", "digest", "usage",
+    "exports",
+}  # fmt: skip
+"""What a list says of each thread."""
+
 
 class Summary(Record):
     """What every command prints with `--json`."""
@@ -54,7 +60,8 @@ def summarize(thread: Thread) -> Summary:
     if opening := thread.get(OPENING):
         request = opening.request
         fields |= {
-            "source": request.repo or f"sample {request.sample}",
+            "source": f"sample {request.sample}" if request.sample else request.repo,
+            "incident": Incident(id=request.incident, service=request.service) if request.incident else None,
             "started": opening.at,
             "sandbox": request.sandbox,
         }

@@ -5,10 +5,13 @@ import getpass
 import importlib
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from fixgate.api import remote
+from fixgate.api.checkpoints import checkpoints
+from fixgate.api.locks import held
 from fixgate.api.summary import Summary, summarize
 from fixgate.core.activity import Listener, blocking, listening
 from fixgate.core.errors import FixgateError, NeedsHuman, Refused, Unavailable, UsageError
@@ -16,11 +19,16 @@ from fixgate.core.request import Request
 from fixgate.graph.context import Context
 from fixgate.graph.gate import read_answer
 from fixgate.store.home import Home
-from fixgate.store.thread import OPENING, REVIEW, Thread
+from fixgate.store.thread import EXPORTED, OPENING, REVIEW, Opening, Thread
+
+if TYPE_CHECKING:
+    from fixgate.api.driver import Driver
+
+Choice = Literal["approve", "deny", "revise"]
 
 
 class Threads:
-    """Each method returns where the thread stands, or raises a FixgateError."""
+    """Each method returns where the thread stands, or raises a FixgateError. The async ones never block their loop."""
 
     def __init__(self, home: Home | None = None, listener: Listener | None = None) -> None:
         self.home = home or Home()
@@ -36,114 +44,138 @@ class Threads:
     def all(self) -> list[Summary]:
         return [summarize(self.home.thread(thread_id)) for thread_id in self.home.ledger.threads()]
 
-    async def start(self, request: Request, thread_id: str | None = None, save: Path | None = None) -> Summary:
-        from fixgate.graph.opening import open_thread
+    def exported(self, thread_id: str, name: str) -> bytes:
+        """The `patch`, `pr_body` or `receipt`, on whichever machine it was written."""
+        record = self.home.known_thread(thread_id).last(EXPORTED)
+        if record is None or name not in record.files:
+            raise Refused(f"Thread {thread_id} has not exported that; it does so once the fix is approved.")
+        return self.home.blobs.get(record.files[name])
 
+    async def start(self, request: Request, thread_id: str | None = None, save: Path | None = None) -> Summary:
         thread = self.home.thread(self.new_id() if thread_id is None else thread_id)
-        save_as = _writable(save) if save else None
         async with self._writing(thread, wait=False):
-            if thread.get(OPENING):
-                raise UsageError(f"Thread {thread.id} exists; use `fixgate resume {thread.id}`, or choose another id.")
-            await blocking(open_thread, self.home, thread, request, holder="cli", save=save_as)
+            await blocking(self._open, thread, request, save)
             try:
                 await self._go_on(thread)
             except UsageError:
-                if not thread.captured:
-                    self.home.ledger.delete(thread.id)
+                if not await blocking(lambda: thread.captured):
+                    await blocking(self.forget, thread.id)
                 raise
-        return summarize(thread)
+        return await blocking(summarize, thread)
 
     async def resume(self, thread_id: str) -> Summary:
-        thread = self.home.known_thread(thread_id)
+        thread = await blocking(self.home.known_thread, thread_id)
         async with self._writing(thread, wait=False):
-            status = thread.standing.status
-            # With no task the cause may have been mended. With a review there is a candidate to go back to.
-            retry = status == "needs_human" and (not thread.captured or thread.last(REVIEW))
-            if status in ("running", "error") or retry:
+            if await blocking(can_resume, thread):
                 await self._go_on(thread)
-        return summarize(thread)
+        return await blocking(summarize, thread)
 
     async def answer(
         self,
         thread_id: str,
-        decision: Literal["approve", "deny", "revise"],
+        decision: Choice,
         digest: str | None = None,
         feedback: str = "",
         automatic: bool = False,
+        approver: str | None = None,
     ) -> Summary:
-        thread = self.home.known_thread(thread_id)
+        thread = await blocking(self.home.known_thread, thread_id)
         # Read before waiting for the lock: an answer without a digest is about what stood when it was given.
-        review = thread.last(REVIEW)
-        if digest is None and review and decision != "approve":
+        if digest is None and decision != "approve" and (review := await blocking(thread.last, REVIEW)):
             digest = review.digest
         async with self._writing(thread, wait=True):
-            review, status = thread.last(REVIEW), thread.standing.status
-            if review is None or status not in (
-                "awaiting_approval",
-                {"approve": "exported", "deny": "denied"}.get(decision),
-            ):
-                raise Refused(
-                    f"Thread {thread.id} is {status.replace('_', ' ')}, not waiting; see `fixgate show {thread.id}`."
-                )
-            feedback = read_answer(
-                {"decision": decision, "digest": digest, "feedback": feedback}, review.digest
-            ).feedback
-            if status == "awaiting_approval":
-                await self._answer(
-                    thread, {"decision": decision, "digest": review.digest, "feedback": feedback}, automatic
-                )
-        return summarize(thread)
+            if value := await blocking(check_answer, thread, decision, digest, feedback):
+                if opening := await self._elsewhere(thread):
+                    await remote.send(self.home, thread, opening, value)
+                else:
+                    async with self._driving(thread) as driver:
+                        await driver.answer(value, Context(approver or await blocking(_user), automatic))
+        return await blocking(summarize, thread)
+
+    async def checkpoints(self, thread_id: str) -> list[tuple[str, str]]:
+        """Each one's id and the node that comes next, oldest first."""
+        async with self._driving(await self._own(thread_id)) as driver:
+            states = await driver.history()
+        return [(state.config["configurable"]["checkpoint_id"], state.next[0]) for state in states[1:] if state.next]
+
+    async def fork(self, thread_id: str, checkpoint: str, advice: str = "") -> Summary:
+        """Go on from an earlier checkpoint, with its files. `advice` is added to what the model is told."""
+        thread = await self._own(thread_id)
+        async with self._writing(thread, wait=False), self._driving(thread) as driver:
+            await driver.fork(checkpoint, advice)
+        return await blocking(summarize, thread)
 
     async def delete(self, thread_id: str) -> None:
         """Its exports stay in the outbox."""
-        thread = self.home.known_thread(thread_id)
+        thread = await blocking(self.home.known_thread, thread_id)
         async with self._writing(thread, wait=False):
-            if self.home.checkpoints.exists():
-                from fixgate.api.driver import checkpoints
+            if (opening := await self._elsewhere(thread)) and opening.server_url:
+                with suppress(Unavailable):
+                    await remote.forget(self.home, thread, opening.server_url)
+            async with checkpoints(self.home) as saver:
+                await saver.adelete_thread(thread.id)
+            await blocking(self.forget, thread.id)
 
-                async with checkpoints(self.home) as saver:
-                    await saver.adelete_thread(thread.id)
-            self.home.hand_over(thread.id).unlink(missing_ok=True)
-            self.home.ledger.delete(thread.id)
+    def forget(self, thread_id: str) -> None:
+        """All of a thread but its checkpoints and its exports."""
+        from fixgate.tools.pool import release
+
+        release(self.home, thread_id)
+        self.home.hand_over(thread_id).unlink(missing_ok=True)
+        self.home.ledger.delete(thread_id)
+
+    def _open(self, thread: Thread, request: Request, save: Path | None) -> None:
+        from fixgate.graph.opening import open_thread
+
+        if thread.get(OPENING):
+            raise UsageError(f"Thread {thread.id} exists; use `fixgate resume {thread.id}`, or choose another id.")
+        open_thread(self.home, thread, request, holder="cli", save=_writable(save) if save else None)
+
+    async def _own(self, thread_id: str) -> Thread:
+        thread = await blocking(self.home.known_thread, thread_id)
+        if await self._elsewhere(thread):
+            raise Refused(f"A server or a program holds the checkpoints of thread {thread_id}; ask it for them.")
+        return thread
+
+    async def _elsewhere(self, thread: Thread) -> Opening | None:
+        """The thread's opening, if it must go on where it began."""
+        opening = await blocking(lambda: thread.opening)
+        away = opening.holder != "cli" and await remote.is_held_elsewhere(self.home, thread, opening)
+        return opening if away else None
 
     async def _go_on(self, thread: Thread) -> None:
-        if thread.opening.holder != "cli":
-            from fixgate.api.remote import send
-
-            await send(thread, None)
-        elif await self._reproduce(thread):
-            from fixgate.api.driver import driving
-
-            async with driving(self.home, thread, self.listener) as driver:
+        if opening := await self._elsewhere(thread):
+            await remote.send(self.home, thread, opening, None)
+            return
+        # The first node's work is done while LangGraph is being imported. The node then finds it in the ledger.
+        loading = asyncio.create_task(blocking(_preload, thread))
+        try:
+            reproduced = await blocking(self._reproduce, thread)
+        finally:
+            await loading
+        if reproduced:
+            async with self._driving(thread) as driver:
                 await driver.go_on()
 
-    async def _reproduce(self, thread: Thread) -> bool:
-        """The first node's work, done while LangGraph is being imported. The node then finds it in the ledger."""
+    def _reproduce(self, thread: Thread) -> bool:
         from fixgate.export.handover import hand_over
         from fixgate.graph.opening import freeze_task
 
-        modules = ["fixgate.api.driver", *([] if thread.opening.replay else ["fixgate.graph.model.client"])]
-        loading = asyncio.create_task(asyncio.to_thread(lambda: [importlib.import_module(name) for name in modules]))
         try:
-            await blocking(freeze_task, self.home, thread)
+            freeze_task(self.home, thread)
         except NeedsHuman as error:
             thread.stand("needs_human", str(error), error.reason, error.detail)
             hand_over(self.home, thread)
             return False
-        finally:
-            await loading
         return True
 
-    async def _answer(self, thread: Thread, value: dict[str, str], automatic: bool) -> None:
-        if thread.opening.holder != "cli":
-            from fixgate.api.remote import send
-
-            await send(thread, value)
-            return
+    @asynccontextmanager
+    async def _driving(self, thread: Thread) -> AsyncIterator["Driver"]:
+        await blocking(importlib.import_module, "fixgate.api.driver")
         from fixgate.api.driver import driving
 
         async with driving(self.home, thread, self.listener) as driver:
-            await driver.answer(value, Context(approver=_user(), automatic=automatic))
+            yield driver
 
     @asynccontextmanager
     async def _writing(self, thread: Thread, wait: bool) -> AsyncIterator[None]:
@@ -152,16 +184,44 @@ class Threads:
         lock = self.home.lock(
             f"thread {thread.id}", f"{busy}; waiting for it", "" if wait else f"{busy}; let it finish."
         )
-        with ExitStack() as stack, listening(self.listener):
-            await blocking(stack.enter_context, lock)
-            try:
-                yield
-            except FixgateError as error:
-                if thread.get(OPENING):
-                    error.thread_id = thread.id
-                    if isinstance(error, Unavailable) and thread.opening.holder == "cli":
-                        thread.stand("error", str(error), detail=error.detail)
-                raise
+        with listening(self.listener):
+            async with held(lock):
+                try:
+                    yield
+                except FixgateError as error:
+                    with suppress(Unavailable):
+                        await blocking(_note_failure, thread, error)
+                    raise
+
+
+def check_answer(thread: Thread, decision: Choice, digest: str | None, feedback: str) -> dict[str, str] | None:
+    """What to send to the gate. None if that very answer has had its effect already."""
+    review, status = thread.last(REVIEW), thread.standing.status
+    if review is None or status not in ("awaiting_approval", {"approve": "exported", "deny": "denied"}.get(decision)):
+        raise Refused(f"Thread {thread.id} is {status.replace('_', ' ')}, not waiting; see `fixgate show {thread.id}`.")
+    feedback = read_answer({"decision": decision, "digest": digest, "feedback": feedback}, review.digest).feedback
+    return (
+        {"decision": decision, "digest": review.digest, "feedback": feedback} if status == "awaiting_approval" else None
+    )
+
+
+def can_resume(thread: Thread) -> bool:
+    status = thread.standing.status
+    # With no task the cause may have been mended. With a review there is a candidate to go back to.
+    retry = status == "needs_human" and (not thread.captured or thread.last(REVIEW) is not None)
+    return status in ("running", "error") or retry
+
+
+def _note_failure(thread: Thread, error: FixgateError) -> None:
+    if opening := thread.get(OPENING):
+        error.thread_id = thread.id
+        if isinstance(error, Unavailable) and opening.holder == "cli":
+            thread.stand("error", str(error), detail=error.detail)
+
+
+def _preload(thread: Thread) -> None:
+    for name in ("fixgate.api.driver", *([] if thread.opening.replay else ["fixgate.graph.model.client"])):
+        importlib.import_module(name)
 
 
 def _writable(path: Path) -> str:

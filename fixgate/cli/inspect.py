@@ -9,8 +9,6 @@ from fixgate.cli.options import terminal_command
 if TYPE_CHECKING:
     from fixgate.cli.terminal import Terminal
 
-_LISTED = {"thread_id", "status", "reason", "message", "source", "started", "targets", "digest", "usage", "exports"}
-
 
 @click.command()
 @click.argument("thread")
@@ -28,6 +26,7 @@ def show(terminal: "Terminal", thread: str) -> int:
 @terminal_command
 def list_threads(terminal: "Terminal") -> int:
     """List all threads, newest first."""
+    from fixgate.api.summary import BRIEF
     from fixgate.api.threads import Threads
 
     found = Threads().all()
@@ -42,7 +41,7 @@ def list_threads(terminal: "Terminal") -> int:
         for each in found
     ]
     table = [["THREAD", "STATUS", "DIGEST", "STARTED", "SOURCE"], *rows] if rows else [["There are no threads yet."]]
-    terminal.table({"threads": [each.model_dump(mode="json", include=_LISTED) for each in found]}, table)
+    terminal.table({"threads": [each.model_dump(mode="json", include=BRIEF) for each in found]}, table)
     return 0
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from fixgate import __version__
-from fixgate.cli import answer, fix, inspect, judge
+from fixgate.cli import answer, fix, inspect, judge, serve
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -15,7 +15,7 @@ def cli() -> None:
     """Turn a failing test into a fix that was verified independently and approved by you."""
 
 
-for command in (*fix.COMMANDS, *judge.COMMANDS, *answer.COMMANDS, *inspect.COMMANDS):
+for command in (*fix.COMMANDS, *judge.COMMANDS, *answer.COMMANDS, *inspect.COMMANDS, *serve.COMMANDS):
     cli.add_command(command)
 
 

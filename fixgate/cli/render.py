@@ -5,21 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fixgate.api.summary import Summary
+from fixgate.api.wording import not_counted, spent
 from fixgate.core.activity import Event
 from fixgate.core.results import Listed
-from fixgate.core.review import Evidence, Usage, Verdict
-from fixgate.core.text import count, some
+from fixgate.core.review import Evidence, Verdict
+from fixgate.core.text import count
 
 RESULT_LINES = 8
-_EXCUSES = {
-    "not_selected": "failing, and no target",
-    "flaky": "flaky",
-    "changing_id": "ids that change from run to run, judged by their number",
-    "sandbox": "failing because of the sandbox",
-    "missing_dependency": "lacking a dependency",
-    "not_reached": "failing, and never run on the baseline",
-    "skipped": "skipped, and not loadable on the baseline",
-}
 
 
 class Line(NamedTuple):
@@ -136,9 +128,8 @@ def _evidence(evidence: Evidence) -> Iterator[Line]:
 def _listed(listed: list[Listed]) -> Iterator[Line]:
     if listed:
         yield from _heading("Not counted")
-    for why, words in _EXCUSES.items():
-        if ids := [entry.id for entry in listed if entry.why == why]:
-            yield from _indented(f"{words.capitalize()} ({len(ids)}): {some(ids, 10)}")
+    for row in not_counted(listed):
+        yield from _indented(row)
 
 
 def outcome(summary: Summary) -> Iterator[Line]:
@@ -162,7 +153,7 @@ def outcome(summary: Summary) -> Iterator[Line]:
     elif summary.status == "needs_human" and summary.digest:
         yield Line(f"  fixgate resume {thread}    # back to the fix that was verified before")
     if thread:
-        yield Line(f"Thread {thread}: {_usage(summary.usage, summary.replayed)}", "dim")
+        yield Line(f"Thread {thread}: {spent(summary.usage, summary.replayed)}", "dim")
 
 
 def failure(summary: Summary) -> Iterator[Line]:
@@ -171,12 +162,4 @@ def failure(summary: Summary) -> Iterator[Line]:
     if summary.thread_id and summary.status == "error":
         yield Line(f"  fixgate resume {summary.thread_id}")
     if summary.usage.calls and summary.status == "error":
-        yield Line(f"Thread {summary.thread_id}: {_usage(summary.usage, summary.replayed)}", "dim")
-
-
-def _usage(usage: Usage, replayed: bool) -> str:
-    if not usage.calls:
-        return "0 model calls, 0 tokens, no cost."
-    cost = "cost unknown" if usage.cost_usd is None else f"cost ${usage.cost_usd:.4f}"
-    calls = count(usage.calls, "replayed model call" if replayed else "model call")
-    return f"{calls}, {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens, {cost}."
+        yield Line(f"Thread {summary.thread_id}: {spent(summary.usage, summary.replayed)}", "dim")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any, Literal, ParamSpec, TypeVar
 
 Event = dict[str, Any]
@@ -17,6 +18,8 @@ B = TypeVar("B")
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
+# A loop's own pool is so small that work which waits for a sandbox could starve the work that would free one.
+_workers = ThreadPoolExecutor(512, "fixgate")
 
 
 class Cancelled(BaseException):
@@ -57,7 +60,8 @@ def cancellable() -> Iterator[None]:
 async def blocking(work: Callable[P, A], *args: P.args, **kwargs: P.kwargs) -> A:
     """Run off the event loop. If the caller is cancelled the work is told, and stops its command."""
     with cancellable():
-        return await asyncio.to_thread(work, *args, **kwargs)
+        call = partial(copy_context().run, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(_workers, call)
 
 
 def together(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:

@@ -151,7 +151,8 @@ class Request(ProjectSettings):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.repo is None) == (self.sample is None):
+        # An incident is kept even if it names no repository.
+        if (self.repo and self.sample) or not (self.repo or self.sample or self.incident):
             raise ValueError("give either `repo` or `sample`")
         return self
 

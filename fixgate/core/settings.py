@@ -27,6 +27,12 @@ def _key(key: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
+def _postgres(url: SecretStr) -> SecretStr:
+    if not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+        raise ValueError("it must begin with postgresql://")
+    return url
+
+
 Url = Annotated[str, AfterValidator(_http)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 
@@ -44,6 +50,15 @@ class Settings(BaseSettings):
     install_seconds: PositiveInt = 1800
     max_files: PositiveInt = 200_000
     max_source_mb: PositiveInt = 2048
+    max_sandboxes: int = Field(default=16, ge=2)
+    database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
+
+    api_token: Key | None = None
+    allowed_roots: str | None = None
+    allowed_git_hosts: str | None = None
+    server_url: Url | None = None
+    served: bool = False
+    """Set by `fixgate serve` for its own process."""
 
     openai_api_key: Key | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_base_url: Url | None = Field(default=None, validation_alias="OPENAI_BASE_URL")

@@ -29,9 +29,13 @@ def export(home: Home, thread: Thread, candidate: Workspace) -> dict[str, str]:
         except OSError as error:
             message = f"Cannot write {error.filename or 'the export'} ({error.strerror}); mend that and resume."
             raise NeedsHuman("export_failed", message) from None
-        return thread.add(
-            EXPORTED, Exported(**thread.binding(candidate.digest), exports=exports), candidate.digest
-        ).exports
+        done = Exported(**thread.binding(candidate.digest), exports=exports, files=_shelved(home, exports))
+        return thread.add(EXPORTED, done, candidate.digest).exports
+
+
+def _shelved(home: Home, exports: dict[str, str]) -> dict[str, str]:
+    names = [name for name in ("patch", "pr_body", "receipt") if name in exports]
+    return {name: home.blobs.put(Path(exports[name]).read_bytes()) for name in names}
 
 
 def _authority(thread: Thread, digest: str) -> tuple[Review, Decision]:
@@ -61,7 +65,7 @@ def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, app
 
     def done(**places: str) -> None:
         exports.update(places)
-        so_far = Exported(**thread.binding(digest), exports=exports, complete=False)
+        so_far = Exported(**thread.binding(digest), exports=exports, files=_shelved(home, exports), complete=False)
         thread.add(EXPORTED, so_far, f"{digest} {' '.join(places)}")
 
     done(patch=str(patch), pr_body=str(folder / "pr-body.md"))

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from pydantic import ConfigDict
+
 
 @dataclass
 class Context:
     """Set by the caller of a run, so it can widen nothing."""
+
+    __pydantic_config__ = ConfigDict(use_attribute_docstrings=True)
 
     approver: str | None = None
     """The name to record with an answer. A server records its own authenticated user instead."""

@@ -85,7 +85,7 @@ async def _live_reply(step: Step, messages: Sequence[Message], first: int) -> tu
             except Overflow:
                 emit("notice", "The history does not fit the model's context, so less of it is sent.")
             else:
-                return await asyncio.shield(asyncio.to_thread(_record_live, step, reply, _turn(messages))), level
+                return await asyncio.shield(blocking(_record_live, step, reply, _turn(messages))), level
     finally:
         await client.close()
     raise NeedsHuman("budget_exhausted", "Even the shortest history overflows the model's context; use a larger one.")

@@ -1,19 +1,22 @@
 """Putting a thread on record, and freezing its task. Free of LangGraph, so that it can start before that is loaded."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from fixgate.core.activity import emit
-from fixgate.core.errors import UsageError
+from fixgate.core.errors import NeedsHuman, NoBaseImage, NoEngine, UsageError
 from fixgate.core.request import Request
 from fixgate.core.samples import find_sample
 from fixgate.core.settings import load_limits
 from fixgate.core.task import Task
 from fixgate.core.urls import is_url
+from fixgate.graph.admission import admit, admit_source
 from fixgate.graph.model.endpoint import choose_endpoint
 from fixgate.graph.model.replay import load_replies
 from fixgate.store.home import Home
 from fixgate.store.thread import DRAFT, OPENING, TASK, Opening, Thread
+from fixgate.verify.intake import capture_project
 from fixgate.verify.reproduce import LacksRepro, reproduce
 from fixgate.workspace.capture import existing_folder
 
@@ -25,7 +28,7 @@ def open_thread(home: Home, thread: Thread, request: Request, **holder: Any) -> 
     if opening is None:
         load_limits()
         replay = _replay_file(request)
-        if replay is None:
+        if replay is None and not holder.get("unattended"):
             choose_endpoint(home.settings, request.model)
         replies = home.blobs.put(load_replies(replay)) if replay else None
         opening = thread.add(OPENING, Opening(request=request, replay=replies, **holder))
@@ -35,16 +38,39 @@ def open_thread(home: Home, thread: Thread, request: Request, **holder: Any) -> 
         )
 
 
+def open_on_server(home: Home, thread: Thread, request: Request, unattended: bool = False) -> None:
+    settings = home.settings
+    admit(settings, request)
+    url = settings.server_url or os.environ.get("LANGGRAPH_API_URL")
+    open_thread(home, thread, request, holder="server", server_url=url, shared=settings.served, unattended=unattended)
+
+
 def freeze_task(home: Home, thread: Thread) -> Task | None:
     """None while the model has yet to write a reproduction test."""
     with home.lock(f"task {thread.id}"):
         if not thread.captured:
             try:
-                thread.add(TASK, reproduce(home, thread.opening.request))
+                thread.add(TASK, _reproduce(home, thread.opening))
             except LacksRepro as lack:
                 emit("step", "No test shows the reported bug, so the model writes one first")
                 thread.add(DRAFT, lack.draft)
         return thread.get(TASK)
+
+
+def _reproduce(home: Home, opening: Opening) -> Task:
+    request = opening.request
+    if not (request.repo or request.sample):
+        raise NeedsHuman("not_reproduced", "The incident names no repository; find it, and send it under a new id.")
+    try:
+        captured = capture_project(home, request)
+        if opening.holder == "server":
+            admit_source(home.settings, request, captured.project.source)
+        return reproduce(home, request, captured)
+    except (NoEngine, NoBaseImage, UsageError) as error:
+        if not opening.unattended:
+            raise
+        cause = "It cannot be started" if isinstance(error, UsageError) else "There is no sandbox to run it in"
+        raise NeedsHuman("broken_environment", f"{cause}. {error}", error.detail) from None
 
 
 def _anchored(request: Request) -> Request:

@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal, cast
 
 from langchain_core.messages import convert_to_messages
 from langgraph.channels.delta import DeltaChannel
+from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
+from fixgate.core.request import Request
 from fixgate.graph.model.messages import Message, said
 
 FORMAT = 1
@@ -33,8 +35,15 @@ def _latest(_: Any, value: Any) -> Any:
     return value
 
 
+def _as_in_request(schema: dict[str, Any]) -> None:
+    for name, described in schema["properties"].items():
+        field = Request.model_fields.get(name)
+        described |= {"description": field.description} if field else {}
+
+
+@with_config(ConfigDict(json_schema_extra=_as_in_request))
 class Input(TypedDict, total=False):
-    """The fields of `core.request.Request`, where each is described."""
+    """What to fix. Only `repo` or `sample` is needed."""
 
     repo: str
     ref: str
@@ -73,18 +82,28 @@ class Input(TypedDict, total=False):
     max_tokens: int
     evidence: Literal["quick", "full"]
     sandbox: Literal["docker", "local"]
-    export: list[str]
+    export: list[Literal["apply", "branch", "pr"]]
     base: str
 
 
+@with_config(ConfigDict(use_attribute_docstrings=True))
 class Output(TypedDict, total=False):
+    """Where the thread stands."""
+
     status: Annotated[str, _latest]
+    """`running`, `awaiting_approval`, `exported`, `denied`, `needs_human` or `error`."""
     reason: Annotated[str | None, _latest]
+    """Why it needs a human."""
     message: Annotated[str, _latest]
+    """The same as a sentence, with the next step."""
     targets: list[str]
+    """The tests that must come to pass."""
     digest: Annotated[str | None, _latest]
+    """The SHA-256 that names the candidate."""
     exports: Annotated[dict[str, str], _latest]
+    """Where the receipt, the patch and any branch or pull request are."""
     usage: Annotated[dict[str, Any], _latest]
+    """Model calls, tokens and cost."""
 
 
 class State(Input, Output, total=False):

@@ -53,7 +53,7 @@ def node(body: Callable[[Step], Awaitable[State]]) -> Any:
         except GraphBubbleUp:
             raise
         except BaseException as error:
-            await asyncio.shield(asyncio.to_thread(_abandon, step, error))
+            await asyncio.shield(blocking(_abandon, step, error))
             raise
 
     return run
@@ -78,5 +78,12 @@ def _hand_over(step: Step, error: NeedsHuman | Refused) -> State:
 def _abandon(step: Step, error: BaseException) -> None:
     """The checkpoint stays before this node, so a resume runs it again."""
     release(step.home, step.thread.id)
-    if isinstance(error, FixgateError) and not isinstance(error, UsageError):
+    if (opening := step.thread.get(OPENING)) is None:
+        return
+    # A terminal shows these itself. On a server, nobody may be listening.
+    unseen = opening.holder == "server" and step.thread.standing.status == "running"
+    if isinstance(error, FixgateError) and (unseen or not isinstance(error, UsageError)):
         step.thread.stand("error", str(error), detail=error.detail)
+    elif unseen:
+        what = "was stopped" if isinstance(error, asyncio.CancelledError) else "met a bug, which the server's log shows"
+        step.thread.stand("error", f"The run {what}; resume it.")

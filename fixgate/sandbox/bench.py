@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fixgate.core.task import Limits, Plan
 from fixgate.sandbox.protocol import Backend, Result, Sandbox, Stat, Watcher
+from fixgate.sandbox.slots import holding
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
 
@@ -42,9 +43,11 @@ class Bench:
         self._set_up()
 
     def __enter__(self) -> "Bench":
+        self._held = holding.set(True)
         return self
 
     def __exit__(self, *_: object) -> None:
+        holding.reset(self._held)
         self.sandbox.close()
 
     def shell(

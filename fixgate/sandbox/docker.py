@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +19,7 @@ from fixgate.core.text import plain
 from fixgate.sandbox.channel import SHELL, Channel
 from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox, pack
 from fixgate.sandbox.protocol import Builder, Sandbox, base_env
+from fixgate.sandbox.slots import take_slot
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import File
 
@@ -157,16 +158,13 @@ class DockerBackend:
         return "host"
 
     def _start(self, image: str, user: str, walls: dict[str, Any]) -> ContainerSandbox:
-        with _engine("start a container"):
+        with ExitStack() as undo, _engine("start a container"):
+            undo.callback(take_slot(self._home))
             container_id = self._create(image, user, walls)
-            try:
-                attach = {"stdin": 1, "stdout": 1, "stream": 1}
-                channel = Channel(self.api.attach_socket(container_id, attach))
-                self.api.start(container_id)
-            except BaseException:
-                self._remove(container_id)
-                raise
-        return ContainerSandbox(container_id, channel, lambda: self._remove(container_id))
+            undo.callback(self._remove, container_id)
+            channel = Channel(self.api.attach_socket(container_id, {"stdin": 1, "stdout": 1, "stream": 1}))
+            self.api.start(container_id)
+            return ContainerSandbox(container_id, channel, undo.pop_all().close)
 
     def _create(self, image: str, user: str, walls: dict[str, Any]) -> str:
         host = self.api.create_host_config(

@@ -1,34 +1,67 @@
 """File contents, stored once under their SHA-256."""
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from fixgate.core.errors import Unavailable
 from fixgate.core.files import write_atomically
 from fixgate.core.record import sha256
 
+BATCH_BYTES = 16 * 2**20
+
+
+class Shelf(Protocol):
+    """Where several machines keep their blobs."""
+
+    def fetch(self, sha: str) -> bytes | None: ...
+
+    def missing(self, shas: Sequence[str]) -> set[str]: ...
+
+    def keep(self, blobs: Mapping[str, bytes]) -> None: ...
+
 
 class Blobs:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    """With a shelf, the folder is only a cache of it."""
+
+    def __init__(self, folder: Path, shelf: Shelf | None = None) -> None:
+        self._folder, self._shelf = folder, shelf
 
     def put(self, data: bytes) -> str:
+        return self.put_all([data])[0]
+
+    def put_all(self, contents: Iterable[bytes]) -> list[str]:
+        shas = [self._put_here(data) for data in contents]
+        if self._shelf:
+            batch, size = {}, 0
+            for sha in self._shelf.missing(shas):
+                batch[sha] = self.get(sha)
+                if (size := size + len(batch[sha])) > BATCH_BYTES:
+                    self._shelf.keep(batch)
+                    batch, size = {}, 0
+            if batch:
+                self._shelf.keep(batch)
+        return shas
+
+    def get(self, sha: str) -> bytes:
+        if (data := self._read(sha)) is not None and sha256(data) == sha:
+            return data
+        if self._shelf and (data := self._shelf.fetch(sha)) is not None and self._put_here(data) == sha:
+            return data
+        raise Unavailable(
+            f"The stored file {sha[:12]} is missing or damaged; run `fixgate fix` again to capture the source anew."
+        )
+
+    def has(self, sha: str) -> bool:
+        return self._path(sha).is_file() or bool(self._shelf and not self._shelf.missing([sha]))
+
+    def _put_here(self, data: bytes) -> str:
         sha = sha256(data)
         if self._read(sha) != data:
             # Syncing thousands of files would take longer than a test run. Every read checks the hash instead.
             write_atomically(self._path(sha), data, durable=False)
         return sha
-
-    def get(self, sha: str) -> bytes:
-        data = self._read(sha)
-        if data is None or sha256(data) != sha:
-            raise Unavailable(
-                f"The stored file {sha[:12]} is missing or damaged; run `fixgate fix` again to capture the source anew."
-            )
-        return data
-
-    def has(self, sha: str) -> bool:
-        return self._path(sha).is_file()
 
     def _read(self, sha: str) -> bytes | None:
         try:

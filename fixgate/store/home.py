@@ -1,21 +1,21 @@
-"""One installation's state folder."""
+"""One installation's state: its folder, and its database."""
 
-import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.errors import Refused, UsageError
-from fixgate.core.files import write_once
-from fixgate.core.record import sha256
 from fixgate.core.request import check_thread_id
 from fixgate.core.settings import Settings, load_settings
-from fixgate.store.blobs import Blobs
+from fixgate.store.blobs import Blobs, Shelf
+from fixgate.store.database import Database
 from fixgate.store.ledger import Ledger
+from fixgate.store.sqlite import Sqlite
 from fixgate.store.thread import OPENING, Thread
+
+POLL_SECONDS = 0.05
 
 
 class Home:
@@ -23,13 +23,16 @@ class Home:
         self.settings = settings or load_settings()
         self.path = self.settings.home
         try:
-            self.installation = self._identify()
+            # The folder holds copies of private source.
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.database, shelf = self._open()
         except OSError as error:
             raise UsageError(
                 f"Cannot keep state in {self.path} ({error.strerror}); set FIXGATE_HOME to a writable folder."
             ) from None
-        self.blobs = Blobs(self.path / "blobs")
-        self.ledger = Ledger(self.path / "ledger.sqlite")
+        self.installation = self.database.installation
+        self.blobs = Blobs(self.path / "blobs", shelf)
+        self.ledger = Ledger(self.database)
 
     @property
     def outbox(self) -> Path:
@@ -54,31 +57,25 @@ class Home:
     @contextmanager
     def lock(self, name: str, waiting: str = "", refusal: str = "") -> Iterator[None]:
         """Wait for the lock, or, given a `refusal`, refuse where it is taken. A process that dies lets go."""
-        lock = FileLock(self.path / "locks" / sha256(name.encode())[:32], thread_local=False)
-        while not _acquired(lock):
+        while (release := self.database.try_lock(name)) is None:
             if refusal:
                 raise Refused(refusal)
             if waiting:
                 emit("step", waiting)
                 waiting = ""
+            time.sleep(POLL_SECONDS)
             check_cancelled()
         try:
             yield
         finally:
-            lock.release()
+            release()
 
-    def _identify(self) -> str:
-        # The folder holds copies of private source.
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = self.path / "installation"
-        if not file.exists():
-            write_once(file, secrets.token_hex(6).encode())
-        return file.read_text().strip()
-
-
-def _acquired(lock: FileLock) -> bool:
-    try:
-        lock.acquire(timeout=0.2)
-    except Timeout:
-        return False
-    return True
+    def _open(self) -> tuple[Database, Shelf | None]:
+        if self.settings.database_url is None:
+            return Sqlite(self.path), None
+        try:
+            from fixgate.store.postgres import shared
+        except ImportError:
+            raise UsageError("FIXGATE_DATABASE_URL needs the `postgres` extra; install `fixgate[postgres]`.") from None
+        database = shared(self.settings.database_url.get_secret_value())
+        return database, database

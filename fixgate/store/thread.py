@@ -22,6 +22,10 @@ class Opening(Record):
     request: Request
     holder: Literal["cli", "server", "program"]
     server_url: str | None = None
+    shared: bool = False
+    """The server keeps its checkpoints where the command line does, so the thread can go on without it."""
+    unattended: bool = False
+    """Nobody waits for an answer, so whatever stops the thread from starting is kept as `needs_human`."""
     replay: str | None = None
     """The blob of the replies to replay."""
     save: str | None = None
@@ -62,6 +66,8 @@ class HandOver(Record):
 class Exported(Bound):
     exports: dict[str, str]
     complete: bool = True
+    files: dict[str, str] = {}
+    """The blobs of the exported files, for other machines."""
 
 
 OPENING = Kind("opening", Opening)

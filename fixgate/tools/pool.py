@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fixgate.core.errors import SandboxLost
 from fixgate.core.task import Task
 from fixgate.sandbox.bench import Bench, Site
+from fixgate.sandbox.slots import when_full
 from fixgate.store.home import Home
 from fixgate.verify.suite import site_for
 from fixgate.workspace.tree import Workspace
@@ -68,6 +69,16 @@ def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace],
 
 def release(home: Home, thread: str) -> None:
     _take(home, thread, None)
+
+
+def _give_up_one() -> None:
+    for key in list(_kept)[:1]:
+        if kept := _kept.pop(key, None):
+            kept.timer.cancel()
+            kept.bench.sandbox.close()
+
+
+when_full.append(_give_up_one)
 
 
 def _take(home: Home, thread: str, task: str | None) -> Bench | None:

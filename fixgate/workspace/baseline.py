@@ -1,7 +1,7 @@
 """An immutable tree of files, named by the hash of its listing."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from types import MappingProxyType
@@ -34,7 +34,15 @@ class Baseline:
 
     @classmethod
     def store(cls, blobs: Blobs, files: Iterable[File]) -> "Baseline":
-        entries = {file.path: Entry(file.mode, blobs.put(file.data)) for file in files}
+        places: list[tuple[str, str]] = []
+
+        def contents() -> Iterator[bytes]:
+            for file in files:
+                places.append((file.path, file.mode))
+                yield file.data
+
+        shas = blobs.put_all(contents())
+        entries = {path: Entry(mode, sha) for (path, mode), sha in zip(places, shas, strict=True)}
         return cls.load(blobs, blobs.put(listing(entries)))
 
     @classmethod

@@ -13,6 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 
+from fixgate.core.activity import blocking
 from fixgate.core.errors import Unavailable
 from fixgate.core.review import Usage
 from fixgate.graph.model.endpoint import Endpoint
@@ -99,7 +100,7 @@ class Client:
     async def _count(self, response: Any) -> None:
         """The HTTP client calls this first, so a reply that cannot be parsed is paid for on the record too."""
         if response.status_code == HTTPStatus.OK:
-            await asyncio.shield(asyncio.to_thread(self._record, len(response.request.content), await response.aread()))
+            await asyncio.shield(blocking(self._record, len(response.request.content), await response.aread()))
 
     def _record(self, sent: int, received: bytes) -> None:
         try:

@@ -67,5 +67,6 @@ def _denied(step: Step, review: Review) -> State:
 
 def _approver(step: Step) -> str:
     if server := step.runtime.server_info:
-        return (server.user and server.user.identity) or "an unauthenticated caller of the server"
+        unnamed = "a holder of the API token" if step.home.settings.api_token else "a caller of the server"
+        return (server.user and server.user.identity) or unnamed
     return str((step.runtime.context or Context()).approver or "a caller of the graph")

@@ -1,12 +1,10 @@
-import os
-
 from fixgate.core.activity import blocking, emit
 from fixgate.core.errors import NeedsHuman, Refused
 from fixgate.core.request import parse_request
 from fixgate.core.task import Task
 from fixgate.core.text import count
 from fixgate.graph import prompts
-from fixgate.graph.opening import freeze_task, open_thread
+from fixgate.graph.opening import freeze_task, open_on_server, open_thread
 from fixgate.graph.state import FORMAT, Input, State, adding
 from fixgate.graph.step import Step
 from fixgate.store.thread import MISTAKE, REVIEW, TASK, Mistake
@@ -27,7 +25,7 @@ async def reproduce(step: Step) -> State:
 def _reproduce(step: Step) -> State:
     request = parse_request({key: value for key, value in step.state.items() if key in Input.__annotations__})
     if step.runtime.server_info:
-        open_thread(step.home, step.thread, request, holder="server", server_url=os.environ.get("LANGGRAPH_API_URL"))
+        open_on_server(step.home, step.thread, request)
     else:
         open_thread(step.home, step.thread, request, holder="program")
     if (task := freeze_task(step.home, step.thread)) is None:

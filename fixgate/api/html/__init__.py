@@ -1,0 +1,40 @@
+"""A thread as HTML, for the review page and for notebooks."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from fixgate.api.html.diff import file_diffs
+from fixgate.api.wording import not_counted, spent
+from fixgate.core.text import count, visible
+
+
+def _shown(value: object) -> object:
+    """Escaping keeps text from being markup. This keeps it from hiding or reordering what is read."""
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def stylesheet() -> str:
+    return files(__name__).joinpath("style.css").read_text("utf-8")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__name__, "templates"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"file_diffs": file_diffs, "not_counted": not_counted, "spent": spent, "count": count}
+    templates.globals["stylesheet"] = Markup(stylesheet())
+    return templates
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(f"{template}.html").render(values)

@@ -1,0 +1,31 @@
+"""Words that the terminal and the page share."""
+
+from collections.abc import Iterator
+
+from fixgate.core.results import Listed
+from fixgate.core.review import Usage
+from fixgate.core.text import count, some
+
+_EXCUSES = {
+    "not_selected": "failing, and no target",
+    "flaky": "flaky",
+    "changing_id": "ids that change from run to run, judged by their number",
+    "sandbox": "failing because of the sandbox",
+    "missing_dependency": "lacking a dependency",
+    "not_reached": "failing, and never run on the baseline",
+    "skipped": "skipped, and not loadable on the baseline",
+}
+
+
+def not_counted(listed: list[Listed]) -> Iterator[str]:
+    for why, words in _EXCUSES.items():
+        if ids := [entry.id for entry in listed if entry.why == why]:
+            yield f"{words.capitalize()} ({len(ids)}): {some(ids, 10)}"
+
+
+def spent(usage: Usage, replayed: bool) -> str:
+    if not usage.calls:
+        return "0 model calls, 0 tokens, no cost."
+    cost = "cost unknown" if usage.cost_usd is None else f"cost ${usage.cost_usd:.4f}"
+    calls = count(usage.calls, "replayed model call" if replayed else "model call")
+    return f"{calls}, {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens, {cost}."

@@ -1,0 +1,68 @@
+"""What a server's callers may ask for. They are not the user whose machine it is."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from fixgate.core.errors import UsageError
+from fixgate.core.git import Git
+from fixgate.core.request import Request
+from fixgate.core.settings import Settings
+from fixgate.core.task import Source
+from fixgate.core.urls import host_of, is_url, web_origin
+from fixgate.workspace.destination import remote_url
+
+
+class NotAllowed(UsageError):
+    """A request that is well-formed, and that this server does not take."""
+
+
+def is_confined(settings: Settings) -> bool:
+    return settings.served or settings.allowed_roots is not None
+
+
+def admit(settings: Settings, request: Request) -> None:
+    if not is_confined(settings):
+        return
+    if request.sandbox != "docker" or request.allow_commands:
+        raise NotAllowed("A server's caller cannot choose `sandbox` or `allow_commands`; leave them out.")
+    for name in ("repo", "hidden", "replay", *(() if request.repro_text else ("repro",))):
+        if place := getattr(request, name):
+            _check_place(settings, name, place)
+    if request.repo and request.ref and not is_url(request.repo):
+        _check_history(settings, Path(request.repo).expanduser())
+
+
+def admit_source(settings: Settings, request: Request, source: Source) -> None:
+    """A capture can reach above the folder that was named, and a folder's remote can be anywhere."""
+    if is_confined(settings) and not source.sample:
+        _check_place(settings, "repo", source.path)
+        if "pr" in request.export:
+            _check_place(settings, "remote", remote_url(source))
+
+
+def _check_place(settings: Settings, name: str, place: str) -> None:
+    if not is_url(place) or name not in ("repo", "remote"):
+        _check_path(settings, name, Path(os.path.expanduser(place)))
+    elif host := host_of(place):
+        hosts = re.findall(r"[^\s,]+", settings.allowed_git_hosts or host_of(web_origin(settings.github_api_url)))
+        if host not in map(str.lower, hosts):
+            raise NotAllowed(f"The git host {host} is not allowed here; add it to FIXGATE_ALLOWED_GIT_HOSTS.")
+    else:
+        parts = urlsplit(place)
+        _check_path(settings, name, folder := Path("" if parts.netloc or "#" in place else unquote(parts.path)))
+        _check_history(settings, folder)
+
+
+def _check_history(settings: Settings, folder: Path) -> None:
+    """A `.git` file can point anywhere, and git tries a path with `.git` added."""
+    found = Git(folder).ask("rev-parse", "--path-format=absolute", "--git-common-dir") if folder.is_dir() else None
+    _check_path(settings, "repo", Path(found or f"{folder}.git"))
+
+
+def _check_path(settings: Settings, name: str, path: Path) -> None:
+    roots = [Path(root).expanduser().resolve() for root in (settings.allowed_roots or "").split(os.pathsep) if root]
+    real = Path(os.path.realpath(path)) if path.is_absolute() and "\0" not in str(path) else None
+    if real is None or not any(map(real.is_relative_to, roots)) or real.is_relative_to(settings.home):
+        raise NotAllowed(f"The `{name}` is not an absolute path within FIXGATE_ALLOWED_ROOTS; name one that is.")

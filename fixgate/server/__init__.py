@@ -1,0 +1,1 @@
+"""What Fixgate adds to a LangGraph server: the guard, incidents and the review page."""

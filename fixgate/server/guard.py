@@ -1,0 +1,87 @@
+"""The first thing that every request meets, on Fixgate's routes and on LangGraph's."""
+
+import json
+
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from fixgate.api.threads import Threads
+from fixgate.core.activity import blocking
+from fixgate.core.errors import FixgateError
+from fixgate.server import review, rules
+from fixgate.server.access import STUDIO_ORIGINS, access, is_page
+from fixgate.server.replies import failure, read_json
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The server's own client in this process sets that root, and no request can.
+        if scope["type"] == "lifespan" or scope.get("root_path", "").startswith("/noauth"):
+            await self._app(scope, receive, send)
+        elif scope["type"] == "http":
+            await self._http(Request(scope, receive), send)
+        else:
+            rights, connection = await blocking(access), HTTPConnection(scope)
+            if rights.settings.served or rights.is_foreign(connection) or not rights.is_known(connection):
+                await send({"type": "websocket.close", "code": 1008})
+            else:
+                await self._app(scope, receive, send)
+
+    async def _http(self, request: Request, send: Send) -> None:
+        rights, scope, receive = await blocking(access), request.scope, request.receive
+        method, path, refusal = request.method, scope["path"], None
+        if rights.is_foreign(request):
+            refusal = _refusal(403, "Requests from other origins are refused.")
+        elif method == "OPTIONS" and "access-control-request-method" in request.headers:
+            pass  # A browser's preflight never carries the token, and reaches no route.
+        elif is_page(request) and (path == review.LOGIN or "token" in request.query_params):
+            refusal = await review.sign_in(request)
+        elif not rights.is_known(request):
+            unknown = _refusal(401, "Send the server's token, as `Authorization: Bearer TOKEN`.")
+            refusal = await review.ask_to_sign_in() if is_page(request) else unknown
+        elif rights.settings.served:
+            try:
+                if rules.has_checked_body(method, path):
+                    body = await blocking(rules.checked_body, rights.settings, path, await read_json(request))
+                    scope, receive = _with_body(scope, receive, json.dumps(body).encode())
+            except FixgateError as error:
+                refusal = failure(error)
+        if refusal is None:
+            await self._app(scope, receive, _forgetting(send, method, path))
+            return
+        if (origin := request.headers.get("origin")) in STUDIO_ORIGINS and not is_page(request):
+            refusal.headers["access-control-allow-origin"] = origin
+        await refusal(scope, receive, send)
+
+
+def _refusal(status: int, message: str) -> Response:
+    return JSONResponse({"detail": message}, status, {"www-authenticate": "Bearer"} if status == 401 else None)
+
+
+def _with_body(scope: Scope, receive: Receive, body: bytes) -> tuple[Scope, Receive]:
+    """The route reads the very value that was checked, however the caller spelled it."""
+    pending: list[Message] = [{"type": "http.request", "body": body}]
+    kept = [pair for pair in scope["headers"] if not pair[0].startswith((b"content-", b"transfer-encoding"))]
+    headers = [*kept, (b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+
+    async def again() -> Message:
+        return pending.pop() if pending else await receive()
+
+    return {**scope, "headers": headers}, again
+
+
+def _forgetting(send: Send, method: str, path: str) -> Send:
+    """When the server deletes a thread, what Fixgate keeps of it goes too."""
+    if method != "DELETE" or (deleted := rules.THREAD.fullmatch(path)) is None:
+        return send
+
+    async def forward(message: Message) -> None:
+        if message["type"] == "http.response.start" and message["status"] < 300:
+            await blocking(lambda: Threads().forget(deleted[1].lower()))
+        await send(message)
+
+    return forward

@@ -1,0 +1,125 @@
+"""Incidents from a queue or a monitor: `POST /fix`, what became of each, and `GET /status`."""
+
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from langgraph_sdk import get_client
+from langgraph_sdk.errors import ConflictError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from fixgate.api.locks import held
+from fixgate.api.remote import GRAPH
+from fixgate.api.summary import BRIEF, Summary
+from fixgate.api.threads import Threads
+from fixgate.core import request as requests
+from fixgate.core.activity import blocking
+from fixgate.core.errors import NeedsHuman, UsageError
+from fixgate.export.handover import hand_over
+from fixgate.graph.opening import freeze_task, open_on_server
+from fixgate.server.replies import NotFound, read_json
+from fixgate.store.thread import OPENING, Thread
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "fixgate:incident")
+_OWN_NAMES = {"id": "incident", "repository": "repo", "report": "task"}
+_FILES = {"patch": "patch", "pr-body": "pr_body", "receipt": "receipt"}
+
+
+def thread_id_of(incident: str) -> str:
+    return str(uuid.uuid5(_NAMESPACE, incident))
+
+
+def read_incident(body: object) -> requests.Request:
+    """Beside the incident's own fields, any of the graph's input may be given."""
+    if not isinstance(body, dict):
+        raise UsageError("An incident is a JSON object, with at least an `id`.")
+    fields = {_OWN_NAMES.get(name, str(name)): value for name, value in body.items() if value not in (None, "")}
+    if isinstance(fields.get("incident"), int):
+        fields["incident"] = str(fields["incident"])
+    if "incident" not in fields:
+        raise UsageError("An incident needs an `id`, by which a second delivery is known.")
+    match fields.pop("reproduction_test", None):
+        case None:
+            pass
+        case {"name": str(name), "content": str(content)}:
+            fields |= {"repro": name, "repro_text": content}
+        case _:
+            raise UsageError("`reproduction_test` must be an object with the file's `name` and `content`.")
+    return requests.parse_request(fields)
+
+
+async def post_fix(request: Request) -> Response:
+    incident = read_incident(await read_json(request))
+    threads = await blocking(Threads)
+    thread = threads.home.thread(thread_id_of(incident.incident or ""))
+    async with held(threads.home.lock(f"incident {thread.id}")):
+        is_new = await blocking(_record, threads, thread, incident)
+        if run_input := await blocking(_unstarted, thread):
+            await _start(thread.id, run_input)
+    return JSONResponse(_described(await blocking(threads.show, thread.id)), 202 if is_new else 200)
+
+
+def _record(threads: Threads, thread: Thread, incident: requests.Request) -> bool:
+    if thread.get(OPENING):
+        return False
+    open_on_server(threads.home, thread, incident, unattended=True)
+    if not (incident.repo or incident.sample):
+        try:
+            freeze_task(threads.home, thread)
+        except NeedsHuman as error:
+            thread.stand("needs_human", str(error), error.reason)
+            hand_over(threads.home, thread)
+    return True
+
+
+def _unstarted(thread: Thread) -> dict[str, object] | None:
+    """A second delivery starts an incident whose first was recorded and then lost."""
+    return thread.opening.request.given() if thread.standing.status == "running" and not thread.captured else None
+
+
+async def _start(thread_id: str, run_input: Any) -> None:
+    client = await blocking(get_client, api_key=None)
+    await client.threads.create(thread_id=thread_id, graph_id=GRAPH, if_exists="do_nothing")
+    with suppress(ConflictError):
+        await client.runs.create(thread_id, GRAPH, input=run_input, multitask_strategy="reject", durability="sync")
+
+
+async def get_fix(request: Request) -> Response:
+    return await blocking(_get_fix, request.path_params["rest"])
+
+
+def _get_fix(rest: str) -> Response:
+    """An id may hold a slash, so a file's name is looked for at the end."""
+    threads, (front, _, last) = Threads(), rest.rpartition("/")
+    for incident, file in ((rest, None), (front, _FILES.get(last))):
+        thread = threads.home.thread(thread_id_of(incident))
+        if (file or incident == rest) and thread.get(OPENING):
+            if file is None:
+                return JSONResponse(_described(threads.show(thread.id)))
+            return download(threads.exported(thread.id, file), file)
+    raise NotFound("There is no incident with that id; `GET /status?all=1` lists them.")
+
+
+def download(data: bytes, name: str) -> Response:
+    kind = "application/json" if name == "receipt" else "text/plain"
+    return Response(data, media_type=kind, headers={"x-content-type-options": "nosniff"})
+
+
+async def get_status(request: Request) -> Response:
+    found, ended = await blocking(lambda: Threads().all()), ("exported", "denied")
+    shown = [each for each in found if request.query_params.get("all") or each.status not in ended]
+    return JSONResponse({"fixes": [_described(each, BRIEF) for each in shown]})
+
+
+def _described(summary: Summary, fields: set[str] | None = None) -> dict[str, Any]:
+    extra = {"id": summary.incident and summary.incident.id, "review": f"/review/{summary.thread_id}"}
+    return extra | summary.model_dump(mode="json", include=fields)
+
+
+ROUTES = [
+    Route("/fix", post_fix, methods=["POST"]),
+    Route("/fix/{rest:path}", get_fix),
+    Route("/status", get_status),
+]

@@ -1,0 +1,68 @@
+"""Starting a LangGraph server for Fixgate, from an installed package."""
+
+import os
+import secrets
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, cast
+
+from fixgate.api.remote import GRAPH, TOKEN_FILE
+from fixgate.core.errors import UsageError
+from fixgate.core.files import write_once
+from fixgate.core.settings import load_limits
+from fixgate.store.home import Home
+
+HOST = "127.0.0.1"
+_QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "OTEL_ENABLED": "false"}
+_DEFAULTS = {"LOG_LEVEL": "ERROR", "LANGSMITH_TRACING": "false", "LANGGRAPH_STRICT_MSGPACK": "true"}
+
+
+def prepare(home: Home, port: int) -> str | None:
+    """Everything that can go wrong before the server starts. Gives the token, unless that is the user's own."""
+    if find_spec("langgraph_api") is None:
+        raise UsageError("`fixgate serve` needs the `server` extra; install `fixgate[server]`.")
+    load_limits()
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise UsageError(
+            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}); give another `--port`."
+        ) from None
+    if home.settings.api_token:
+        return None
+    # It lasts, so that a restart breaks no caller, and the terminal can pass answers on.
+    write_once(file := home.path / TOKEN_FILE, secrets.token_urlsafe(32).encode())
+    file.chmod(0o600)
+    return file.read_text().strip()
+
+
+def run(home: Home, port: int, jobs: int, token: str | None) -> None:
+    roots = [
+        str(Path(root).expanduser().resolve()) for root in (home.settings.allowed_roots or "").split(os.pathsep) if root
+    ]
+    own = {"FIXGATE_SERVED": "1", "FIXGATE_HOME": str(home.path), "FIXGATE_ALLOWED_ROOTS": os.pathsep.join(roots)}
+    os.environ.update(_DEFAULTS | os.environ | _QUIET | own | ({"FIXGATE_API_TOKEN": token} if token else {}))
+    # The server keeps its list of threads in the current folder, and imports from it.
+    (folder := home.path / "server" / str(port)).mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+
+    from langgraph_api.cli import run_server
+
+    from fixgate.server.access import STUDIO_ORIGINS
+
+    cors = {
+        "allow_origins": [*STUDIO_ORIGINS],
+        "allow_methods": ["*"],
+        "allow_headers": ["*"],
+        "allow_credentials": True,
+    }
+    run_server(
+        HOST,
+        port,
+        graphs={GRAPH: "fixgate.graph.build:graph"},
+        n_jobs_per_worker=jobs,
+        http=cast(Any, {"app": "fixgate.server.app:app", "cors": cors, "disable_mcp": True, "disable_a2a": True}),
+        checkpointer={"backend": "custom", "path": "fixgate.api.checkpoints.checkpoints"},
+        allow_blocking=True,
+    )

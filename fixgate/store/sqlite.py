@@ -1,0 +1,45 @@
+"""The ledger in SQLite and the locks as files, for one machine."""
+
+import secrets
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from fixgate.core.errors import Unavailable
+from fixgate.core.files import write_once
+from fixgate.core.record import require_format, sha256
+from fixgate.store.database import ENTRIES, FORMAT, Release
+
+
+class Sqlite:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._path = folder, folder / "ledger.sqlite"
+        if not (file := folder / "installation").exists():
+            write_once(file, secrets.token_hex(6).encode())
+        self.installation = file.read_text().strip()
+        if version := self.execute("PRAGMA user_version")[0][0]:
+            require_format(f"The ledger {self._path}", version, FORMAT)
+        else:
+            self.execute(ENTRIES.format(table="entries", serial="INTEGER PRIMARY KEY AUTOINCREMENT"))
+            self.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=60, isolation_level=None)) as db:
+                return db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise Unavailable(
+                f"The ledger {self._path} cannot be used ({error}); check the file and the disk."
+            ) from None
+
+    def try_lock(self, name: str) -> Release | None:
+        lock = FileLock(self._folder / "locks" / sha256(name.encode())[:32], thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        return lock.release
