@@ -80,9 +80,9 @@ def _path(names: str) -> str:
 
 def _lexer(path: str) -> Lexer:
     try:
-        return cast(Lexer, get_lexer_for_filename(path, stripnl=False))
+        return get_lexer_for_filename(path, stripnl=False)
     except ClassNotFound:
-        return TextLexer(stripnl=False)
+        return cast(Lexer, TextLexer(stripnl=False))
 
 
 def _rows(title: str, lines: list[str], lexer: Lexer, flags: list[Flag]) -> Iterator[Row]:
