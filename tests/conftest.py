@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from evals.scripted import ModelServer
 from fixgate.core.errors import FixgateError
 from fixgate.core.settings import Settings
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.store.home import Home
 from support.github import GitHubServer
-from support.model import ModelServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

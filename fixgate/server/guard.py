@@ -1,7 +1,10 @@
 """The first thing that every request meets, on Fixgate's routes and on LangGraph's."""
 
 import json
+from contextlib import suppress
 
+from langgraph_sdk import get_client
+from langgraph_sdk.errors import APIStatusError
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -51,7 +54,10 @@ class Guard:
             except FixgateError as error:
                 refusal = failure(error)
         if refusal is None:
-            await self._app(scope, receive, _forgetting(send, method, path))
+            if method == "DELETE" and (deleted := rules.THREAD.fullmatch(path)):
+                await _stop_runs(deleted[1])
+                send = _forgetting(send, deleted[1].lower())
+            await self._app(scope, receive, send)
             return
         if (origin := request.headers.get("origin")) in STUDIO_ORIGINS and not is_page(request):
             refusal.headers["access-control-allow-origin"] = origin
@@ -74,14 +80,21 @@ def _with_body(scope: Scope, receive: Receive, body: bytes) -> tuple[Scope, Rece
     return {**scope, "headers": headers}, again
 
 
-def _forgetting(send: Send, method: str, path: str) -> Send:
+async def _stop_runs(thread_id: str) -> None:
+    """The server would delete the thread, and let its run go on."""
+    client = await blocking(get_client, api_key=None)
+    with suppress(APIStatusError):
+        for status in ("pending", "running"):
+            for run in await client.runs.list(thread_id, status=status, limit=100):
+                await client.runs.cancel(thread_id, run["run_id"], wait=True)
+
+
+def _forgetting(send: Send, thread_id: str) -> Send:
     """When the server deletes a thread, what Fixgate keeps of it goes too."""
-    if method != "DELETE" or (deleted := rules.THREAD.fullmatch(path)) is None:
-        return send
 
     async def forward(message: Message) -> None:
         if message["type"] == "http.response.start" and message["status"] < 300:
-            await blocking(lambda: Threads().forget(deleted[1].lower()))
+            await blocking(lambda: Threads().forget(thread_id))
         await send(message)
 
     return forward

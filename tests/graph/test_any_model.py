@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import pytest
 
+from evals.scripted import completion
 from fixgate.graph.model.history import MASKED, shown
 from fixgate.graph.model.messages import answered, replied, said
 from fixgate.graph.model.written_calls import with_written_calls
-from support.model import completion
 from support.projects import CALC, DIAGNOSE, FIX, call, edit, write
 from support.running import fixgate
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from support.model import completion
+from evals.scripted import completion
 from support.projects import DIAGNOSE, FIX, SUBMIT, TARGET, call, edit, replay, repository, write
 from support.running import fixgate
 

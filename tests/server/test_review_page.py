@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.projects import DIAGNOSE, FIX, SUBMIT, call, edit
-from support.running import fixgate
+from support.running import fixgate, fixgate_process
 
 HOSTILE = "</pre><img src=x onerror=alert(1)><script>alert(2)</script>\u202e"
 expect.set_options(timeout=120_000)
@@ -13,7 +13,7 @@ expect.set_options(timeout=120_000)
 
 def from_the_terminal(job, *turns):
     given = job(*turns)
-    return fixgate("fix", given["repo"], "--replay", given["replay"], "--json")
+    return fixgate_process("fix", given["repo"], "--replay", given["replay"], "--json")
 
 
 @pytest.mark.docker
@@ -37,7 +37,7 @@ def test_a_browser_approves_revises_and_denies(server, job, browser):
     assert page.locator(".row.added .keyword").evaluate("node => getComputedStyle(node).color") != "rgb(0, 0, 0)"
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("header .badge")).to_have_text("exported")
-    assert fixgate("show", first, "--json")["decisions"][0]["by"] == "a reviewer on the review page"
+    assert fixgate_process("show", first, "--json")["decisions"][0]["by"] == "a reviewer on the review page"
 
     page.goto(f"{server.url}/review/{second}?token={server.token}")
     assert server.token not in page.url

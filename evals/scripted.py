@@ -2,10 +2,22 @@
 
 import json
 import threading
+import time
+from collections.abc import Sequence
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+Json = dict[str, Any]
 
 
-def completion(calls=(), content=None, finish="tool_calls", model="gpt-5-mini", **usage):
+def completion(
+    calls: Sequence[Json] = (),
+    content: str | None = None,
+    finish: str = "tool_calls",
+    model: str = "gpt-5-mini",
+    **usage: object,
+) -> Json:
     tool_calls = [
         {
             "id": f"call_{at}",
@@ -31,13 +43,20 @@ def completion(calls=(), content=None, finish="tool_calls", model="gpt-5-mini", 
 class ModelServer:
     key = "sk-test-0123456789abcdef"
 
-    def __init__(self):
-        self.replies, self.requests, self.headers, self.paths = [], [], [], []
+    def __init__(self) -> None:
+        self.replies: list[tuple[int, Json]] = []
+        self.bodies: list[bytes] = []
+        self.headers: list[Message] = []
+        self.paths: list[str] = []
+        self.times: list[float] = []
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                outer.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+            def do_POST(self) -> None:
+                outer.bodies.append(self.rfile.read(int(self.headers["content-length"])))
+                outer.times.append(time.perf_counter())
                 outer.headers.append(self.headers)
                 outer.paths.append(self.path)
                 status, body = outer.replies.pop(0) if outer.replies else (400, {"error": {"message": "no reply"}})
@@ -49,26 +68,30 @@ class ModelServer:
                 self.end_headers()
                 self.wfile.write(data)
 
-            def log_message(self, *_):
+            def log_message(self, *_: Any) -> None:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
-    def say(self, *turns):
+    @property
+    def requests(self) -> list[Json]:
+        return [json.loads(body) for body in self.bodies]
+
+    def say(self, *turns: list[Json] | Json | tuple[int, Json]) -> None:
         """A turn is a list of calls, a whole completion, or a status and a body."""
         for turn in turns:
             self.replies.append(
                 turn if isinstance(turn, tuple) else (200, completion(turn) if isinstance(turn, list) else turn)
             )
 
-    def told(self, request=-1):
-        return "\n".join(message["content"] or "" for message in self.requests[request]["messages"])
+    def told(self, request: int = -1) -> str:
+        return "\n".join(message["content"] or "" for message in json.loads(self.bodies[request])["messages"])
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self._server.shutdown()
         self._server.server_close()
