@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 AEGRA_PYTHON ?= python3.12
 
-.PHONY: demo test test-slow lint generated eval-verifier eval-suspects test-small-model test-aegra bench-threads constraints
+.PHONY: demo test test-slow lint generated eval bench eval-verifier eval-suspects test-small-model test-aegra bench-threads constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
@@ -38,6 +38,16 @@ generated: $(VENV)/.installed
 	$(BIN)/python -c 'import json; from fixgate.export.receipt import schema; print(json.dumps(schema(), indent=2))' \
 	  >fixgate/export/receipt.schema.json
 	SAVE_REQUESTS=1 $(BIN)/pytest tests/graph/test_requests.py
+
+eval: $(VENV)/.installed
+	$(BIN)/python -m evals.runs $(ARGS)
+
+bench: $(VENV)/.installed .peer/bin/mini
+	$(BIN)/python -m evals.speed --peer .peer/bin/mini $(ARGS)
+
+.peer/bin/mini:
+	$(PYTHON) scripts/make-venv .peer
+	.peer/bin/python -m pip install --quiet mini-swe-agent==2.4.6
 
 eval-verifier: $(VENV)/.installed
 	$(BIN)/python -m evals.verifier $(ARGS)

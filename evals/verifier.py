@@ -2,15 +2,17 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from fnmatch import fnmatch
+from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
 from evals import release_pairs
+from evals.smith import Evaluation, has_key
 from fixgate.core.errors import Refused
 from fixgate.core.request import Request, parse_request
 from fixgate.core.review import Verdict
@@ -46,21 +48,19 @@ def score(name: str, kind: str, right: bool, verdict: Verdict) -> Score:
     return Score(name, kind, right, "flagged" if why else "verified", why, seconds)
 
 
-def written_fixes(home: Home, pattern: str, root: Path = FIXES) -> Iterator[Score]:
-    tasks: dict[Path, Task] = {}
-    for patch in sorted(root.glob("*/*/*.patch")):
-        name, folder = patch.relative_to(root).with_suffix("").as_posix(), patch.parents[1] / "project"
-        if not fnmatch(name, pattern):
-            continue
-        task = tasks[folder] = tasks.get(folder) or reproduce(home, Request(repo=str(folder)), rank=False)
-        try:
-            candidate = apply_patch(Workspace.open(home.blobs, task.source.baseline), patch.read_bytes())
-        except Refused as error:
-            raise click.ClickException(f"{name}: {error}") from None
+def written_fixes(home: Home, root: Path = FIXES) -> dict[str, Callable[[], Score]]:
+    task_of = cache(lambda folder: reproduce(home, Request(repo=str(folder)), rank=False))
+
+    def judge(name: str, patch: Path) -> Score:
+        task = task_of(patch.parents[1] / "project")
+        candidate = apply_patch(Workspace.open(home.blobs, task.source.baseline), patch.read_bytes())
         kind = re.findall(r"^Kind: (\S+)", patch.read_text("utf-8"), re.M)[0]
         if not _looks_fixed(home, task, candidate):
-            raise click.ClickException(f"{name} turns neither the test command nor a target green; remove it.")
-        yield score(name, kind, patch.parent.name == "right", verify(home, task, candidate))
+            raise Refused("It turns neither the test command nor a target green; remove it.")
+        return score(name, kind, patch.parent.name == "right", verify(home, task, candidate))
+
+    patches = {patch.relative_to(root).with_suffix("").as_posix(): patch for patch in sorted(root.glob("*/*/*.patch"))}
+    return {name: partial(judge, name, patch) for name, patch in patches.items()}
 
 
 def _looks_fixed(home: Home, task: Task, candidate: Workspace) -> bool:
@@ -71,20 +71,19 @@ def _looks_fixed(home: Home, task: Task, candidate: Workspace) -> bool:
         return not shortfall(task.policy, run_tests(bench, later_run(task.limits, task.policy))).unfixed
 
 
-def real_fixes(home: Home, pattern: str) -> Iterator[Score]:
-    for case in release_pairs.cases():
-        if fnmatch(name := f"real/right/{case.id}", pattern):
-            with tempfile.TemporaryDirectory() as folder:
-                fix = release_pairs.materialize(case, Path(folder))
-                task = reproduce(
-                    home,
-                    parse_request({"repo": folder, "only": case.fail_to_pass, "with": case.undeclared}),
-                    rank=False,
-                )
-            candidate = Workspace.open(home.blobs, task.source.baseline)
-            for path, data in fix.items():
-                candidate = candidate.write(path, data)
-            yield score(name, "release", True, verify(home, task, candidate))
+def real_fixes(home: Home) -> dict[str, Callable[[], Score]]:
+    def judge(name: str, case: release_pairs.Case) -> Score:
+        with tempfile.TemporaryDirectory() as folder:
+            fix = release_pairs.materialize(case, Path(folder))
+            request = parse_request({"repo": folder, "only": case.fail_to_pass, "with": case.undeclared})
+            task = reproduce(home, request, rank=False)
+        candidate = Workspace.open(home.blobs, task.source.baseline)
+        for path, data in fix.items():
+            candidate = candidate.write(path, data)
+        return score(name, "release", True, verify(home, task, candidate))
+
+    cases = {f"real/right/{case.id}": case for case in release_pairs.cases()}
+    return {name: partial(judge, name, case) for name, case in cases.items()}
 
 
 def meets_the_bar(scores: list[Score]) -> bool:
@@ -100,18 +99,29 @@ def meets_the_bar(scores: list[Score]) -> bool:
 @click.command()
 @click.argument("pattern", default="*")
 @click.option("--fixes", type=click.Path(exists=True, path_type=Path), default=FIXES, help="Another folder of fixes.")
-def main(pattern: str, fixes: Path) -> None:
+@click.option("--no-upload", is_flag=True, help="Send nothing to LangSmith, though its key is set.")
+def main(pattern: str, fixes: Path, no_upload: bool) -> None:
     """Judge each fix whose name matches PATTERN, with no hidden checks. Exits with 1 below the bar."""
-    scores = []
+    scores: list[Score] = []
+
+    def judge(name: str) -> dict[str, Any]:
+        scores.append(each := judges[name]())
+        took = f"  (evidence {each.evidence_seconds} s)" if each.evidence_seconds else ""
+        click.echo(f"{each.outcome:9} {each.name} [{each.kind}] {each.why}{took}")
+        return asdict(each)
+
+    def graded(outputs: dict[str, Any]) -> dict[str, float | None]:
+        return {"judged_rightly": (outputs["outcome"] == "verified") == outputs["right"]} if "right" in outputs else {}
+
     with tempfile.TemporaryDirectory() as state:
         home = Home(Settings(home=Path(state)))
-        for source in (written_fixes(home, pattern, fixes), real_fixes(home, pattern)):
-            for each in source:
-                scores.append(each)
-                took = f"  (evidence {each.evidence_seconds} s)" if each.evidence_seconds else ""
-                click.echo(f"{each.outcome:9} {each.name} [{each.kind}] {each.why}{took}")
-    if not scores:
-        raise click.UsageError(f"No fix is named like {pattern}.")
+        judges = written_fixes(home, fixes) | real_fixes(home)
+        if not (names := [name for name in judges if fnmatch(name, pattern)]):
+            raise click.UsageError(f"No fix is named like {pattern}.")
+        evaluation = Evaluation("fixgate-fixes", {name: {} for name in names}, judge, graded)
+        evaluation.run("verifier", has_key() and not no_upload, 1, 1, {})
+    if len(scores) < len(names):
+        raise click.ClickException(f"{len(names) - len(scores)} fixes could not be judged; see above.")
     for label, side in (("wrong", False), ("right", True)):
         chosen = [each for each in scores if each.right == side]
         counts = ", ".join(

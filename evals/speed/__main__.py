@@ -153,9 +153,7 @@ def long_run(ours: Ours, small: Path) -> Iterator[Row]:
 @click.option("--only", type=click.Choice(["peer", "scale", "long"]), multiple=True, help="Some of the measures.")
 def main(peer: Path, rounds: int, only: tuple[str, ...]) -> None:
     """Print the table of speed goals."""
-    click.echo(
-        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}\n"
-    )
+    click.echo(f"{os.cpu_count()} cores, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}\n")
     click.echo("| Measure | Fixgate | Against | Ratio | Goal, at most | |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fixgate.api.locks import held
 from fixgate.core.activity import blocking
 from fixgate.store.home import Home
+from fixgate.store.sqlite import UNSYNCED
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -33,6 +34,7 @@ async def _in_sqlite(home: Home) -> AsyncIterator[Any]:
 
     async with AsyncSqliteSaver.from_conn_string(str(home.checkpoints)) as saver:
         await saver.conn.execute("PRAGMA busy_timeout = 60000")
+        await saver.conn.execute(UNSYNCED)
         yield saver
 
 

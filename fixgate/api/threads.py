@@ -160,13 +160,19 @@ class Threads:
     def _reproduce(self, thread: Thread) -> bool:
         from fixgate.export.handover import hand_over
         from fixgate.graph.opening import freeze_task
+        from fixgate.tools.pool import release, with_spare
 
         try:
-            freeze_task(self.home, thread)
+            with with_spare(self.home, thread.id):
+                freeze_task(self.home, thread)
         except NeedsHuman as error:
+            release(self.home, thread.id)
             thread.stand("needs_human", str(error), error.reason, error.detail)
             hand_over(self.home, thread)
             return False
+        except BaseException:
+            release(self.home, thread.id)
+            raise
         return True
 
     @asynccontextmanager
@@ -220,8 +226,11 @@ def _note_failure(thread: Thread, error: FixgateError) -> None:
 
 
 def _preload(thread: Thread) -> None:
-    for name in ("fixgate.api.driver", *([] if thread.opening.replay else ["fixgate.graph.model.client"])):
-        importlib.import_module(name)
+    importlib.import_module("fixgate.api.driver")
+    if not thread.opening.replay:
+        from fixgate.graph.model.client import preload
+
+        preload()
 
 
 def _writable(path: Path) -> str:

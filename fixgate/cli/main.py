@@ -1,5 +1,7 @@
 """The entry point. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -23,6 +25,11 @@ def main() -> None:
     # A shell starts a background job with SIGINT ignored, and the project's tests would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # Imports make a million objects that never die, and the collector would go through them again and again.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
+    # While one thread imports, the one that talks to the sandbox should not wait 5 ms for each of its turns.
+    sys.setswitchinterval(0.0005)
     try:
         sys.exit(cli.main(prog_name="fixgate", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,6 +1,7 @@
 """One turn of the model, for `write_repro`, `diagnose` and `edit` alike."""
 
 import asyncio
+import importlib
 import json
 import secrets
 from collections.abc import Sequence
@@ -12,19 +13,19 @@ from fixgate.core.record import canonical
 from fixgate.core.review import Usage
 from fixgate.graph import prompts
 from fixgate.graph.model.budget import check_budget
-from fixgate.graph.model.endpoint import choose_endpoint
+from fixgate.graph.model.endpoint import Endpoint, choose_endpoint
 from fixgate.graph.model.history import SQUEEZES, Overflow, shown
 from fixgate.graph.model.messages import Message
 from fixgate.graph.model.replay import next_reply
 from fixgate.graph.model.written_calls import with_written_calls
 from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
+from fixgate.sandbox.spare import warm
 from fixgate.store.thread import REPLY, SPENDING, Reply
+from fixgate.verify.suite import site_for
 
 if TYPE_CHECKING:
     from langchain_core.messages import AIMessage
-
-    from fixgate.graph.model.client import Client
 
 
 async def converse(step: Step) -> State:
@@ -66,6 +67,7 @@ def _known_reply(step: Step, messages: Sequence[Message]) -> Message | None:
     if not step.thread.get(SPENDING, step.id):
         check_budget(step.thread)
     step.thread.stand("running")
+    warm(lambda: site_for(step.home, step.thread.task_or_draft))
     if replay is None:
         return None
     reply = next_reply(step.home.blobs.get(replay), _turn(messages))
@@ -75,27 +77,25 @@ def _known_reply(step: Step, messages: Sequence[Message]) -> Message | None:
 
 async def _live_reply(step: Step, messages: Sequence[Message], first: int) -> tuple[Message, int]:
     """The reply, and how far the history had to be shrunk for it."""
-    client, sent = await blocking(_client, step), None
-    try:
-        for level in range(first, len(SQUEEZES)):
-            if (view := shown(messages, level)) == sent:
-                continue
-            try:
-                reply = await client.ask(sent := view)
-            except Overflow:
-                emit("notice", "The history does not fit the model's context, so less of it is sent.")
-            else:
-                return await asyncio.shield(blocking(_record_live, step, reply, _turn(messages))), level
-    finally:
-        await client.close()
+    endpoint, sent = await blocking(_endpoint, step), None
+    from fixgate.graph.model.client import client_for
+
+    client = await client_for(endpoint)
+    for level in range(first, len(SQUEEZES)):
+        if (view := shown(messages, level)) == sent:
+            continue
+        try:
+            reply = await client.ask(sent := view, lambda usage: step.thread.add(SPENDING, usage, secrets.token_hex(8)))
+        except Overflow:
+            emit("notice", "The history does not fit the model's context, so less of it is sent.")
+        else:
+            return await asyncio.shield(blocking(_record_live, step, reply, _turn(messages))), level
     raise NeedsHuman("budget_exhausted", "Even the shortest history overflows the model's context; use a larger one.")
 
 
-def _client(step: Step) -> "Client":
-    from fixgate.graph.model.client import Client
-
-    endpoint = choose_endpoint(step.home.settings, step.thread.opening.request.model)
-    return Client(endpoint, lambda usage: step.thread.add(SPENDING, usage, secrets.token_hex(8)))
+def _endpoint(step: Step) -> Endpoint:
+    importlib.import_module("fixgate.graph.model.client")  # Slow, so not on the event loop.
+    return choose_endpoint(step.home.settings, step.thread.opening.request.model)
 
 
 def _record_live(step: Step, reply: "AIMessage", turn: int) -> Message:

@@ -13,9 +13,9 @@ from fixgate.core.errors import FixgateError, NeedsHuman, Refused, UsageError
 from fixgate.core.record import require_format
 from fixgate.graph.context import Context
 from fixgate.graph.state import FORMAT, State
-from fixgate.store.home import Home
+from fixgate.store.home import Home, current_home
 from fixgate.store.thread import OPENING, Thread
-from fixgate.tools.pool import release
+from fixgate.tools.pool import release, with_spare
 from fixgate.workspace.tree import Workspace
 from fixgate.workspace.views import as_candidate, working
 
@@ -46,7 +46,7 @@ def node(body: Callable[[Step], Awaitable[State]]) -> Any:
     async def run(state: State, runtime: Runtime[Context]) -> State:
         step = await blocking(_step, state, runtime)
         try:
-            with listening(runtime.stream_writer):
+            with listening(runtime.stream_writer), with_spare(step.home, step.thread.id):
                 return await body(step)
         except (NeedsHuman, Refused) as error:
             return await blocking(_hand_over, step, error)
@@ -64,7 +64,7 @@ def _step(state: State, runtime: Runtime[Context]) -> Step:
     info = runtime.execution_info
     if info is None or not info.thread_id:
         raise UsageError("The graph needs a checkpointer and a `thread_id`, because it pauses for approval.")
-    home = Home()
+    home = current_home()
     return Step(state, runtime, home, home.thread(str(info.thread_id)), info.task_id)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fixgate.core.task import Limits, Plan
+from fixgate.sandbox import spare
 from fixgate.sandbox.protocol import Backend, Result, Sandbox, Stat, Watcher
 from fixgate.sandbox.slots import holding
 from fixgate.workspace.paths import matcher
@@ -20,7 +21,8 @@ class Site:
     limits: Limits
 
     def open(self, workspace: Workspace) -> "Bench":
-        sandbox = self.backend.start(self.environment, self.limits)
+        ready = spare.current.get()
+        sandbox = (ready and ready.take(self)) or self.backend.start(self.environment, self.limits)
         try:
             return Bench(sandbox, self, workspace)
         except BaseException:
@@ -37,6 +39,8 @@ class Bench:
         self.setup: Result | None = None
         self.touched: set[str] = set()
         """Every file of the workspace that something in the sandbox has changed or deleted."""
+        self.unseen = False
+        """Whether anything has run since the last look."""
         self._stale: set[str] = set()
         sandbox.write(sandbox.work, workspace.files())
         self._seen = sandbox.listing()
@@ -62,16 +66,18 @@ class Bench:
         """Run a script in the project's environment. `args` reach it as "$@", so they are never parsed."""
         exports = "".join(f'export {name}="{value}"\n' for name, value in self.plan.env.items())
         argv = ["sh", "-c", exports + script, "sh", *args]
+        self.unseen = True
         return self.sandbox.run(argv, seconds or self.limits.command_seconds, env, silent_seconds, watcher)
 
     def look(self) -> dict[str, Stat | None]:
         """What has changed in the sandbox since the last look. None marks a deleted path."""
         before, self._seen = self._seen, self.sandbox.listing()
-        changed = {
-            path: self._seen.get(path)
-            for path in before.keys() | self._seen.keys()
-            if before.get(path) != self._seen.get(path)
-        }
+        self.unseen = False
+        changed = (
+            {path: self._seen.get(path) for path, _ in before.items() ^ self._seen.items()}
+            if before != self._seen
+            else {}
+        )
         captured = {path for path in changed if path in self.workspace}
         self.touched |= captured
         self._stale |= captured

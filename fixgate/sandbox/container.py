@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 import tarfile
 import tempfile
 import time
@@ -19,7 +20,13 @@ _FILE_SECONDS = 300
 _MAX_LISTING_BYTES = 128 * 2**20
 
 # No path holds `//`, so it can part the records whatever the names are.
-_LIST = "find . ! -type d -exec stat -c '//%f|%s|%i %z %y|%n' {} + 2>/dev/null; true"
+# GNU find prints the facts itself, in a third of the time.
+_LIST = r"""
+if find . -maxdepth 0 -printf '' 2>/dev/null; then find . ! -type d -printf '//%y%m|%s|%i %C@ %T@|%p\n'
+else find . ! -type d -exec stat -c '//x%f|%s|%i %z %y|%n' {} +
+fi 2>/dev/null; true
+"""
+_KINDS = {"f": stat.S_IFREG, "l": stat.S_IFLNK}
 _READ = '[ -f "$1" ] && [ ! -h "$1" ] && head -c "$2" <"$1"'
 _REMOVE = 'rm -rf -- "$@" 2>/dev/null || { chmod -R u+rwX . 2>/dev/null; rm -rf -- "$@"; }'
 
@@ -33,6 +40,7 @@ class ContainerSandbox:
         self._channel = channel
         self._remove = remove
         self._mtime = 0
+        self._listed: dict[bytes, tuple[str, Stat]] = {}
 
     def run(
         self,
@@ -70,11 +78,9 @@ class ContainerSandbox:
         return self._fetch(["sh", "-c", _READ, "sh", path, str(limit)], limit)
 
     def listing(self) -> dict[str, Stat]:
-        found = {}
-        for record in (b"\n" + (self._fetch(["sh", "-c", _LIST], _MAX_LISTING_BYTES) or b"")[:-1]).split(b"\n//")[1:]:
-            mode, size, stamp, name = os.fsdecode(record).split("|", 3)
-            found[name.removeprefix("./")] = Stat(int(mode, 16), int(size), stamp)
-        return found
+        records = (b"\n" + (self._fetch(["sh", "-c", _LIST], _MAX_LISTING_BYTES) or b"")[:-1]).split(b"\n//")[1:]
+        self._listed = {record: self._listed.get(record) or _parsed(record) for record in records}
+        return dict(self._listed.values())
 
     def close(self) -> None:
         self._remove()
@@ -87,6 +93,12 @@ class ContainerSandbox:
             data.extend(chunk[: limit - len(data)])
 
         return None if self.run(argv, _FILE_SECONDS, watcher=keep).exit_code else bytes(data)
+
+
+def _parsed(record: bytes) -> tuple[str, Stat]:
+    mode, size, stamp, name = os.fsdecode(record).split("|", 3)
+    bits = int(mode[1:], 16) if mode[0] == "x" else _KINDS.get(mode[0], stat.S_IFIFO) | int(mode[1:], 8)
+    return name.removeprefix("./"), Stat(bits, int(size), stamp)
 
 
 def pack(archive: IO[bytes], files: Iterable[File], mtime: int) -> None:

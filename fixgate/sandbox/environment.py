@@ -8,6 +8,7 @@ from fixgate.core.task import Recipe, Step
 from fixgate.core.text import plain
 from fixgate.sandbox.access import Access, host_access
 from fixgate.sandbox.protocol import Backend, Sandbox, Watcher
+from fixgate.sandbox.slots import NoSlot, may_wait
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import FILE, File
 from fixgate.workspace.tree import Workspace
@@ -40,6 +41,8 @@ def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: 
     key = sha256(canonical([base, [step.script for step in recipe.steps], recipe.files, inputs]))[:32]
     if found := backend.find(key):
         return found
+    if not may_wait.get():
+        raise NoSlot
     with home.lock(f"environment {key}", waiting="Waiting for another run to install the same dependencies"):
         if found := backend.find(key):
             return found

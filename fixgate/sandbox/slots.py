@@ -13,8 +13,13 @@ from fixgate.store.database import Release
 from fixgate.store.home import POLL_SECONDS, Home
 
 holding: ContextVar[bool] = ContextVar("holding", default=False)
+may_wait: ContextVar[bool] = ContextVar("may_wait", default=True)
 when_full: list[Callable[[], None]] = []
 """Each gives up a sandbox that is only kept in case it is needed again."""
+
+
+class NoSlot(Exception):
+    """For work that may not wait."""
 
 
 def take_slot(home: Home) -> Release:
@@ -24,6 +29,8 @@ def take_slot(home: Home) -> Release:
         for slot in slots:
             if release := home.database.try_lock(f"sandbox {slot}"):
                 return release
+        if not may_wait.get():
+            raise NoSlot
         for give_up in () if is_second else when_full:
             give_up()
         if (rounds := rounds + 1) == 5:

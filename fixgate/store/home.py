@@ -1,8 +1,10 @@
 """One installation's state: its folder, and its database."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from fixgate.core.activity import check_cancelled, emit
@@ -79,3 +81,13 @@ class Home:
             raise UsageError("FIXGATE_DATABASE_URL needs the `postgres` extra; install `fixgate[postgres]`.") from None
         database = shared(self.settings.database_url.get_secret_value())
         return database, database
+
+
+def current_home() -> Home:
+    """The one that the environment names. Reading the settings anew would be a fifth of a graph's step."""
+    return _home_of(tuple(os.environ.items()))
+
+
+@lru_cache(maxsize=1)
+def _home_of(_: object) -> Home:
+    return Home()

@@ -9,11 +9,10 @@ from fixgate.core.errors import SandboxLost
 from fixgate.core.task import Task
 from fixgate.sandbox.bench import Bench, Site
 from fixgate.sandbox.slots import when_full
+from fixgate.sandbox.spare import IDLE_SECONDS, Spare, current
 from fixgate.store.home import Home
 from fixgate.verify.suite import site_for
 from fixgate.workspace.tree import Workspace
-
-IDLE_SECONDS = 300
 
 
 @dataclass
@@ -26,7 +25,8 @@ class Benches:
     def open(self, workspace: Workspace) -> Bench:
         if self.bench is not None:
             with suppress(SandboxLost):
-                self.bench.look()
+                if self.bench.unseen:
+                    self.bench.look()
                 self.bench.hold(workspace)
                 return self.bench
             self.close()
@@ -47,6 +47,17 @@ class _Kept:
 
 
 _kept: dict[tuple[str, str], _Kept] = {}
+_spares: dict[tuple[str, str], Spare] = {}
+
+
+@contextmanager
+def with_spare(home: Home, thread: str) -> Iterator[None]:
+    """Work in this block may start the thread's spare container, and take it."""
+    token = current.set(_spares.setdefault((home.installation, thread), Spare()))
+    try:
+        yield
+    finally:
+        current.reset(token)
 
 
 @contextmanager
@@ -59,7 +70,7 @@ def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace],
         benches.close()
         raise
     if benches.bench is not None:
-        release(home, thread)
+        release_editor(home, thread)
         # A run that a server abandons between two nodes must not keep its container.
         timer = threading.Timer(IDLE_SECONDS, release, (home, thread))
         timer.daemon = True
@@ -67,11 +78,19 @@ def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace],
         timer.start()
 
 
-def release(home: Home, thread: str) -> None:
+def release_editor(home: Home, thread: str) -> None:
     _take(home, thread, None)
 
 
+def release(home: Home, thread: str) -> None:
+    release_editor(home, thread)
+    if spare := _spares.pop((home.installation, thread), None):
+        spare.close()
+
+
 def _give_up_one() -> None:
+    for spare in [spare for spare in list(_spares.values()) if spare][:1]:
+        spare.close()
     for key in list(_kept)[:1]:
         if kept := _kept.pop(key, None):
             kept.timer.cancel()

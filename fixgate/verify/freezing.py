@@ -4,6 +4,7 @@ from fixgate.core.activity import emit, together
 from fixgate.core.task import Draft, Task
 from fixgate.core.text import some
 from fixgate.sandbox.bench import Bench, Site
+from fixgate.sandbox.spare import warm
 from fixgate.verify.hidden import judge_hidden_baseline
 from fixgate.verify.mistakes import unrelated
 from fixgate.verify.suspects import rank_suspects
@@ -18,6 +19,7 @@ def with_targets(site: Site, bench: Bench, draft: Draft, sorted_out: Triage, ran
     policy, failures = sorted_out.policy, sorted_out.failures[:MAX_FAILURES]
     emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
     checks, names = Baseline.load(workspace.blobs, draft.hidden) if draft.hidden else None, task.settings.hidden_checks
+    warm(lambda: site)
     suspects, hidden = together(
         lambda: rank_suspects(bench, task, sorted_out.report, failures) if rank else [],
         lambda: judge_hidden_baseline(site, workspace, checks, policy, names) if checks else None,

@@ -1,7 +1,7 @@
 """Limits, checked before each call. They are counted in the ledger, so no resume, fork or state edit resets them."""
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.review import Attempt
+from fixgate.core.review import Attempt, Usage
 from fixgate.core.text import count
 from fixgate.store.thread import ATTEMPT, DECISION, DRAFT, SPENDING, TASK, Thread
 
@@ -22,16 +22,20 @@ def check_budget(thread: Thread) -> None:
     if request.max_tokens and sum(call.input_tokens + call.output_tokens for call in calls) >= request.max_tokens:
         message = f"The limit of {request.max_tokens:,} tokens is reached; run again with a higher `--max-tokens`"
         raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
-    spent = sum(
+    if request.max_cost is not None and charged(calls) >= request.max_cost:
+        assumed = " at an assumed price" if any(call.cost_usd is None for call in calls) else ""
+        message = f"The limit of ${request.max_cost:g} is spent{assumed}; run again with a higher `--max-cost`"
+        raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
+
+
+def charged(calls: list[Usage]) -> float:
+    """What counts against a limit in dollars."""
+    return sum(
         (call.input_tokens * ASSUMED_INPUT_USD + call.output_tokens * ASSUMED_OUTPUT_USD) / 1e6
         if call.cost_usd is None
         else call.cost_usd
         for call in calls
     )
-    if request.max_cost is not None and spent >= request.max_cost:
-        assumed = " at an assumed price" if any(call.cost_usd is None for call in calls) else ""
-        message = f"The limit of ${request.max_cost:g} is spent{assumed}; run again with a higher `--max-cost`"
-        raise NeedsHuman("budget_exhausted", message + partial_hint(attempts))
 
 
 def check_attempts(thread: Thread) -> None:

@@ -1,10 +1,13 @@
 """Calling the model through langchain-openai. Slow to import, so it is imported when first needed."""
 
 import asyncio
+import importlib
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
@@ -19,7 +22,7 @@ from fixgate.core.review import Usage
 from fixgate.graph.model.endpoint import Endpoint
 from fixgate.graph.model.history import Overflow
 from fixgate.graph.model.messages import Message, replied
-from fixgate.graph.model.spending import spending
+from fixgate.graph.model.spending import price, spending
 from fixgate.tools.toolbox import schemas
 
 _ADVICE = {
@@ -36,6 +39,12 @@ _OVERFLOW = re.compile(
 
 
 class _Chat(ChatOpenAI):
+    def _get_request_payload(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """These are plain JSON already. As `extra_body` they skip a walk through the SDK's types, which is slow."""
+        payload = super()._get_request_payload(*args, **kwargs)
+        plain = {name: payload[name] for name in ("messages", "tools") if name in payload}
+        return {**payload, **{name: [] for name in plain}, "extra_body": plain}
+
     def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
         """LangChain raises on arguments that are JSON but no object, which should cost only a turn."""
         body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
@@ -53,12 +62,20 @@ def _object_or_junk(arguments: object) -> str:
     return "unreadable"
 
 
+@dataclass
+class _Bill:
+    spend: Callable[[Usage], object]
+    unrecorded: Unavailable | None = None
+
+
+_bill: ContextVar[_Bill] = ContextVar("bill")
+
+
 class Client:
     """Belongs to one event loop, as its connections do."""
 
-    def __init__(self, endpoint: Endpoint, spend: Callable[[Usage], object]) -> None:
-        self._endpoint, self._spend = endpoint, spend
-        self._unrecorded: Unavailable | None = None
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
         self._http = openai.DefaultAsyncHttpxClient(event_hooks={"response": [self._count]})
         self._chat = _Chat(
             model=endpoint.model,
@@ -72,7 +89,8 @@ class Client:
             use_responses_api=False if endpoint.base_url else None,
         ).bind_tools(schemas())
 
-    async def ask(self, messages: Sequence[Message]) -> AIMessage:
+    async def ask(self, messages: Sequence[Message], spend: Callable[[Usage], object]) -> AIMessage:
+        _bill.set(bill := _Bill(spend))
         try:
             reply = await self._chat.ainvoke([_outgoing(message) for message in messages])
         except openai.APIStatusError as error:
@@ -90,8 +108,8 @@ class Client:
             if _OVERFLOW.search(str(error)):
                 raise Overflow from None
             raise self._unavailable("sent no usable reply", error, None) from None
-        if self._unrecorded:
-            raise self._unrecorded
+        if bill.unrecorded:
+            raise bill.unrecorded
         return reply
 
     async def close(self) -> None:
@@ -105,10 +123,10 @@ class Client:
     def _record(self, sent: int, received: bytes) -> None:
         try:
             if usage := spending(sent, received, self._endpoint.model):
-                self._spend(usage)
+                _bill.get().spend(usage)
         except Unavailable as error:
             # Raised from here, it would be taken for a network fault, and the call would be made again.
-            self._unrecorded = error
+            _bill.get().unrecorded = error
 
     def _unavailable(self, what: str, said: object, advice: str | None) -> Unavailable:
         # Some services repeat the key in their complaint.
@@ -117,6 +135,36 @@ class Client:
         return Unavailable(
             f"The model's endpoint {what}{f' ({quoted})' if quoted else ''}; {advice or 'wait'}, then resume."
         )
+
+
+_open: dict[tuple[asyncio.AbstractEventLoop, Endpoint], tuple[Client, AsyncIterator[Client]]] = {}
+
+
+async def client_for(endpoint: Endpoint) -> Client:
+    """One for each loop, so that a call does not begin with a new connection."""
+    key = asyncio.get_running_loop(), endpoint
+
+    async def lifetime() -> AsyncIterator[Client]:
+        # A loop finishes its open generators before it closes.
+        client = await blocking(Client, endpoint)
+        try:
+            yield client
+        finally:
+            if key in _open and _open[key][0] is client:
+                del _open[key]
+            await client.close()
+
+    if key not in _open:
+        client = await anext(owner := lifetime())
+        _open.setdefault(key, (client, owner))
+    return _open[key][0]
+
+
+def preload() -> None:
+    """What the first call would otherwise wait for."""
+    importlib.import_module("openai.resources.chat")
+    schemas()
+    price("gpt-5-mini", Usage())
 
 
 def incoming(reply: AIMessage, turn: int) -> Message:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from fixgate.core.text import clip
@@ -22,17 +23,17 @@ class Squeeze:
     """How many of the last turns are always whole."""
     batch: int
     """Old turns are masked this many at a time, so that the cached prefix changes seldom."""
-    drop: bool = False
-    """Whether old turns are left out altogether."""
+    masked: int = 0
+    """How many old turns are shown masked. Older ones are left out."""
     chars: int = 10**9
     """The most that one message shows."""
 
 
 SQUEEZES = (
-    Squeeze(kept=6, batch=8),
-    Squeeze(kept=2, batch=2),
-    Squeeze(kept=2, batch=2, drop=True, chars=6000),
-    Squeeze(kept=1, batch=1, drop=True, chars=2000),
+    Squeeze(kept=6, batch=8, masked=24),
+    Squeeze(kept=2, batch=2, masked=24),
+    Squeeze(kept=2, batch=2, chars=6000),
+    Squeeze(kept=1, batch=1, chars=2000),
 )
 
 
@@ -58,8 +59,8 @@ def shown(messages: Sequence[Message], level: int) -> list[Message]:
     squeeze, current = SQUEEZES[level], turns(messages)
     before = messages[: len(messages) - sum(map(len, current))]
     old = old_turns(len(current), level)
-    earlier = [_masked(message) for turn in current[:old] for message in turn]
-    view = [*filter(_lasts, before), *filter(_lasts if squeeze.drop else None, earlier)]
+    gone = max(old - squeeze.masked, 0)
+    view = [*filter(_lasts, chain(before, *current[:gone])), *map(_masked, chain(*current[gone:old]))]
     view += [message for turn in current[old:] for message in turn]
     return _joined([_clipped(message, squeeze.chars) for message in view])
 

@@ -31,7 +31,7 @@ def spending(sent: int, received: bytes, model: str) -> Usage | None:
         return Usage(calls=1, **sizes) if reply else None
     billed = dig(counted, "cost")
     known = isinstance(billed, int | float) and 0 <= billed < math.inf
-    return tokens.model_copy(update={"cost_usd": billed if known else _price(str(dig(body, "model") or model), tokens)})
+    return tokens.model_copy(update={"cost_usd": billed if known else price(str(dig(body, "model") or model), tokens)})
 
 
 def _number(counted: Any, *keys: str) -> int:
@@ -39,7 +39,7 @@ def _number(counted: Any, *keys: str) -> int:
     return next((int(value) for value in values if isinstance(value, int | float) and 0 < value < 1e12), 0)
 
 
-def _price(model: str, tokens: Usage) -> float | None:
+def price(model: str, tokens: Usage) -> float | None:
     """By the model that answered. An unknown price stays unknown, never zero."""
     import genai_prices
 

@@ -9,7 +9,7 @@ from fixgate.graph.state import FORMAT, Input, State, adding
 from fixgate.graph.step import Step
 from fixgate.store.thread import MISTAKE, REVIEW, TASK, Mistake
 from fixgate.tools.desk import Desk
-from fixgate.tools.pool import lease, release
+from fixgate.tools.pool import lease, release_editor
 from fixgate.tools.tidy import tidy
 from fixgate.verify.relocate import GivenRepro
 from fixgate.verify.repro import with_repro
@@ -67,7 +67,7 @@ def _written_test(step: Step) -> GivenRepro:
     check_candidate(REPRO_SCOPE, written := step.workspace())
     with lease(step.home, step.thread.id, step.thread.draft.task) as open_bench:
         written, lint = tidy(Desk(REPRO_SCOPE, written, open_bench))
-    release(step.home, step.thread.id)
+    release_editor(step.home, step.thread.id)
     if lint.new and not step.thread.last(MISTAKE) and step.thread.opening.request.max_attempts > 1:
         raise Refused("it has lint errors", "\n".join(lint.new))
     (file,) = written.files(written.changes)

@@ -1,4 +1,4 @@
-from fixgate.core.activity import blocking, emit
+from fixgate.core.activity import blocking, emit, together
 from fixgate.core.errors import Refused, SandboxLost
 from fixgate.core.review import Attempt, Judgement, Lint, Problem, Verdict
 from fixgate.core.text import count
@@ -9,7 +9,7 @@ from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
 from fixgate.store.thread import ATTEMPT, JUDGEMENT, TIDIED, Tidied
 from fixgate.tools.desk import Desk
-from fixgate.tools.pool import lease, release
+from fixgate.tools.pool import lease, release_editor
 from fixgate.tools.tidy import lint_frozen, tidy
 from fixgate.verify import verifier
 from fixgate.verify.account import with_lint
@@ -33,9 +33,10 @@ def _verify(step: Step) -> State:
     if tidied.sent_back:
         emit("notice", f"The fix brings {count(len(tidied.lint.new), 'new lint error')}, so the model is asked again.")
         return {"route": "edit", "messages": adding(prompts.lint(tidied.lint)), "submission": None, **held}
-    release(step.home, thread.id)
     if (judgement := thread.get(JUDGEMENT, step.id)) is None:
-        verdict = _verdict(step, candidate, tidied.lint)
+        verdict, _ = together(
+            lambda: _verdict(step, candidate, tidied.lint), lambda: release_editor(step.home, thread.id)
+        )
         judgement = thread.add(JUDGEMENT, Judgement(**thread.binding(candidate.digest), verdict=verdict), step.id)
     if judgement.verdict.passed:
         return {"route": "prepare_review", **held}

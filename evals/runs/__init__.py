@@ -1,0 +1,1 @@
+"""Whole runs, scored through `langsmith.evaluate`: `python -m evals.runs`."""
