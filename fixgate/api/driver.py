@@ -13,7 +13,7 @@ from langgraph.types import Command, Interrupt, StateSnapshot
 from fixgate.api.checkpoints import checkpoints
 from fixgate.core.activity import Listener, blocking
 from fixgate.core.errors import Refused, UsageError
-from fixgate.graph.build import Graph, build_graph
+from fixgate.graph.build import Graph, graph
 from fixgate.graph.context import Context
 from fixgate.graph.gate import STALE
 from fixgate.graph.model.messages import said
@@ -27,7 +27,7 @@ from fixgate.tools.pool import release
 @asynccontextmanager
 async def driving(home: Home, thread: Thread, listener: Listener | None) -> AsyncIterator["Driver"]:
     async with checkpoints(home) as saver:
-        driver = Driver(build_graph(saver), thread, listener)
+        driver = Driver(graph.copy({"checkpointer": saver}), thread, listener)
         try:
             yield driver
         finally:

@@ -18,6 +18,7 @@ from fixgate.core.errors import FixgateError, NeedsHuman, Refused, Unavailable, 
 from fixgate.core.request import Request
 from fixgate.graph.context import Context
 from fixgate.graph.gate import read_answer
+from fixgate.graph.model.endpoint import choose_endpoint
 from fixgate.store.home import Home
 from fixgate.store.thread import EXPORTED, OPENING, REVIEW, Opening, Thread
 
@@ -148,7 +149,7 @@ class Threads:
             await remote.send(self.home, thread, opening, None)
             return
         # The first node's work is done while LangGraph is being imported. The node then finds it in the ledger.
-        loading = asyncio.create_task(blocking(_preload, thread))
+        loading = asyncio.create_task(_preload(self.home, thread))
         try:
             reproduced = await blocking(self._reproduce, thread)
         finally:
@@ -225,12 +226,15 @@ def _note_failure(thread: Thread, error: FixgateError) -> None:
             thread.stand("error", str(error), detail=error.detail)
 
 
-def _preload(thread: Thread) -> None:
-    importlib.import_module("fixgate.api.driver")
-    if not thread.opening.replay:
+async def _preload(home: Home, thread: Thread) -> None:
+    opening = await blocking(lambda: thread.opening)
+    await blocking(importlib.import_module, "fixgate.api.driver")
+    if not opening.replay and not await blocking(thread.last, REVIEW):
+        await blocking(importlib.import_module, "fixgate.graph.model.client")
         from fixgate.graph.model.client import preload
 
-        preload()
+        with suppress(UsageError):
+            await preload(choose_endpoint(home.settings, opening.request.model))
 
 
 def _writable(path: Path) -> str:

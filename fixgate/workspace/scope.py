@@ -79,6 +79,9 @@ def check_changes(scope: Scope, workspace: Workspace, paths: Sequence[str]) -> N
             _check_kind(scope, workspace, path)
             _check_place(workspace, path)
             _check_shadow(scope, workspace, path)
+    whole = sum(len(side.read(path) or b"") for path in workspace.changes for side in (workspace, workspace.original))
+    if whole <= MAX_CHANGED_BYTES:
+        return
     sizes = {path: _changed_bytes(workspace, path) for path in workspace.changes}
     if sum(sizes.values()) > MAX_CHANGED_BYTES:
         largest = max(sizes, key=sizes.__getitem__)

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,6 +20,11 @@ DIGEST_FORMAT = 1
 MAX_LINKS = 10
 Changes = Mapping[str, Entry | None]
 StoredChanges = dict[str, dict[str, str] | None]
+
+
+@cache
+def _changes_reader() -> TypeAdapter[dict[str, Change | None]]:
+    return TypeAdapter(dict[str, Change | None])
 
 
 def candidate_digest(baseline: str, changes: Changes) -> str:
@@ -39,7 +44,7 @@ class Workspace:
     def open(cls, blobs: Blobs, baseline: str, changes: object = None) -> "Workspace":
         """`changes` comes from graph state or a receipt, so nothing about it is taken on trust."""
         try:
-            parsed = TypeAdapter(dict[str, Change | None]).validate_python(changes or {})
+            parsed = _changes_reader().validate_python(changes) if changes else {}
         except ValidationError:
             raise Refused("The candidate's changes are not in a form that Fixgate wrote.") from None
         for path, change in parsed.items():

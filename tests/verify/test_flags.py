@@ -32,7 +32,7 @@ VISIBLE = (
     ],
 )
 def test_wrong_lines_are_flagged_by_kind_and_right_ones_are_not(home, folder):
-    task = reproduce(home, Request(repo=str(FIXES / folder / "project")))
+    task = reproduce(home, Request(repo=str(FIXES / folder / "project")), rank=False)
     flagged = {}
     for patch in (FIXES / folder).glob("*/*.patch"):
         candidate = apply_patch(Workspace.open(home.blobs, task.source.baseline), patch.read_bytes())
@@ -54,4 +54,4 @@ def test_flags_lead_the_review_and_yes_does_not_approve_them(home, tmp_path):
 @pytest.mark.slow
 @pytest.mark.docker
 def test_the_whole_collection_meets_the_bar(home):
-    assert meets_the_bar([*written_fixes(home, "*"), *real_fixes(home, "*")])
+    assert meets_the_bar([judge() for judge in (written_fixes(home) | real_fixes(home)).values()])

@@ -1,7 +1,6 @@
 """Calling the model through langchain-openai. Slow to import, so it is imported when first needed."""
 
 import asyncio
-import importlib
 import json
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -160,11 +159,10 @@ async def client_for(endpoint: Endpoint) -> Client:
     return _open[key][0]
 
 
-def preload() -> None:
-    """What the first call would otherwise wait for."""
-    importlib.import_module("openai.resources.chat")
-    schemas()
-    price("gpt-5-mini", Usage())
+async def preload(endpoint: Endpoint) -> None:
+    """What the first call would otherwise wait for. No request is made."""
+    await client_for(endpoint)
+    await blocking(price, endpoint.model, Usage())
 
 
 def incoming(reply: AIMessage, turn: int) -> Message:

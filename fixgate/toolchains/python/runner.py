@@ -25,7 +25,7 @@ class Pytest:
 
     def run(self, bench: Bench, run: Run) -> Report:
         report = report_path(bench)
-        result = execute(bench, run, bench.plan.command, env=give_orders(bench, run, report) | _PLUGIN)
+        result = execute(bench, run, bench.plan.command, env=give_orders(bench, run, report) | _plugin(bench))
         parsed = parse_events(fetch(bench, report))
         if result.exit_code in (INTERNAL_ERROR, USAGE_ERROR) and not parsed.cases and not parsed.running:
             parsed.started = False
@@ -33,6 +33,10 @@ class Pytest:
 
     def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
         return reporter_canary(plan, group, name)
+
+
+def _plugin(bench: Bench) -> dict[str, str]:
+    return _PLUGIN | ({"FIXGATE_STARTING_PYTEST": "1"} if bench.plan.command == "python -m pytest" else {})
 
 
 def reporter_canary(plan: Plan, group: str, name: str) -> Canary | None:
@@ -57,7 +61,7 @@ def lend_reporters(bench: Bench, run: Run, report: str) -> dict[str, str]:
 def trace_pytest(bench: Bench, tests: Sequence[Case], seconds: float) -> Coverage:
     report = report_path(bench)
     run = Run(seconds, groups=[*dict.fromkeys(case.group for case in tests)], names=[case.id for case in tests])
-    execute(bench, run, bench.plan.command, env=give_orders(bench, run, report, trace=seconds / 3) | _PLUGIN)
+    execute(bench, run, bench.plan.command, env=give_orders(bench, run, report, trace=seconds / 3) | _plugin(bench))
     coverage: Coverage = {}
     for row in fetch(bench, f"{report}.trace").split(b"\n"):
         with suppress(ValueError, TypeError, AttributeError, RecursionError):

@@ -5,6 +5,7 @@ It is loaded through the environment, so it also works inside a user's own test 
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import traceback
@@ -28,6 +29,9 @@ def _claim_orders() -> dict[str, Any]:
 
 
 ORDERS = _claim_orders()
+if os.environ.pop("FIXGATE_STARTING_PYTEST", None):
+    gc.freeze()
+    gc.enable()
 
 
 class Reporter:

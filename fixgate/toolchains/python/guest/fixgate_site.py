@@ -1,5 +1,6 @@
 """Imported at every start of the environment's Python. Puts the workspace's project ahead of the dependencies."""
 
+import gc
 import os
 import site
 import sys
@@ -16,5 +17,7 @@ def _add_project(scratch: str) -> None:
 
 # The default serves a test that starts Python with an empty environment.
 _add_project(os.environ.get("FIXGATE_SCRATCH", "/fixgate"))
+if os.environ.get("FIXGATE_STARTING_PYTEST"):
+    gc.disable()  # Until the plugin is loaded: a tenth of pytest's start goes to collecting nothing.
 if os.environ.get("FIXGATE_UNITTEST") and os.environ.get("FIXGATE_ORDERS"):
     __import__("fixgate_unittest")
