@@ -4,13 +4,13 @@ BIN := $(VENV)/bin
 JOBS ?= 2
 AEGRA_PYTHON ?= python3.12
 
-.PHONY: demo test test-slow lint generated eval bench eval-verifier eval-suspects test-small-model test-aegra bench-threads constraints
+.PHONY: demo test test-slow lint generated eval bench eval-verifier eval-suspects test-small-model test-aegra test-kills bench-threads constraints
 
 demo: $(VENV)/.installed
 	@$(BIN)/fixgate demo
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -n $(JOBS) $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 test-slow: $(VENV)/.installed
 	$(BIN)/pytest -n $(JOBS) -m slow $(ARGS)
@@ -37,7 +37,11 @@ lint: $(VENV)/.installed
 generated: $(VENV)/.installed
 	$(BIN)/python -c 'import json; from fixgate.export.receipt import schema; print(json.dumps(schema(), indent=2))' \
 	  >fixgate/export/receipt.schema.json
+	$(BIN)/python scripts/write-reference >docs/reference.md
 	SAVE_REQUESTS=1 $(BIN)/pytest tests/graph/test_requests.py
+
+test-kills: $(VENV)/.installed
+	$(BIN)/python -m evals.kills $(ARGS)
 
 eval: $(VENV)/.installed
 	$(BIN)/python -m evals.runs $(ARGS)

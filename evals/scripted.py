@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -59,7 +60,7 @@ class ModelServer:
                 outer.times.append(time.perf_counter())
                 outer.headers.append(self.headers)
                 outer.paths.append(self.path)
-                status, body = outer.replies.pop(0) if outer.replies else (400, {"error": {"message": "no reply"}})
+                status, body = outer.reply_to(outer.bodies[-1])
                 data = json.dumps(body).encode()
                 self.send_response(status)
                 self.send_header("content-type", "application/json")
@@ -68,11 +69,18 @@ class ModelServer:
                 self.end_headers()
                 self.wfile.write(data)
 
+            def handle(self) -> None:
+                with suppress(ConnectionError):
+                    super().handle()
+
             def log_message(self, *_: Any) -> None:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def reply_to(self, body: bytes) -> tuple[int, Json]:
+        return self.replies.pop(0) if self.replies else (400, {"error": {"message": "no reply"}})
 
     @property
     def requests(self) -> list[Json]:

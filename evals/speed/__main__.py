@@ -1,6 +1,5 @@
 import os
 import platform
-import random
 import sqlite3
 import statistics
 import tempfile
@@ -12,34 +11,19 @@ from pathlib import Path
 
 import click
 
-from evals.scripted import Json
+from evals.calc import DIAGNOSE, EDIT, SUBMIT, call, project
 from evals.speed.agents import Ours, Peer, Timing, peer_image, timed
-from fixgate.core.git import Git
 from fixgate.core.request import Request
 from fixgate.core.settings import Settings
 from fixgate.store.home import Home
 from fixgate.verify.intake import capture_project
 from fixgate.verify.reproduce import project_site
 
-FILES = {
-    "calc.py": "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n",
-    "notes.txt": "".join(f"line {number} of the notes, which fill a read of 2 kB\n" for number in range(600)),
-    "tests/test_calc.py": (
-        "from calc import add, double\n\n\ndef test_add():\n    assert add(2, 3) == 5\n\n\n"
-        "def test_zero():\n    assert add(2, 0) == 2\n\n\ndef test_double():\n    assert double(4) == 8\n"
-    ),
-}
 PYTEST = "/opt/fixgate/env/bin/python -m pytest -q"
 PEER_SCRIPT = ("ls -R", "cat calc.py", PYTEST, "sed -i 's/a - b/a + b/' calc.py", PYTEST)
 CALLS = 40
 
 
-def call(name: str, **args: object) -> Json:
-    return {"name": name, "args": args}
-
-
-DIAGNOSE = call("report_diagnosis", cause="add subtracts", files=["calc.py"])
-EDIT, SUBMIT = call("edit_file", path="calc.py", old="a - b", new="a + b"), call("submit_fix", summary="add")
 FIX, TEST = [DIAGNOSE, EDIT, SUBMIT], [call("run_tests")]
 SCRIPT = ([call("list_files")], [call("read_file", path="calc.py")], TEST, [DIAGNOSE, EDIT], TEST, [SUBMIT])
 # Each call differs from the last, or it would be taken for a model that repeats itself.
@@ -64,22 +48,6 @@ class Row:
         )
         cells = [self.measure, f"{self.value:.3g} {self.unit}", other, f"{figure:.2f} x" if self.against else "", goal]
         return f"| {' | '.join(cells)} | {'met' if figure <= self.goal else '**missed**'} |"
-
-
-def project(folder: Path, files: int = 0) -> Path:
-    """With `files` further ones of 10 kB each."""
-    chance = random.Random(files)
-    bulk = ((f"data/{at // 100}/{at}.txt", chance.randbytes(5000).hex()) for at in range(files))
-    for name, content in (*FILES.items(), *bulk):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content)
-    git = Git(folder, user_config=False)
-    git.run("init", "--quiet", "--template=")
-    git.run("-c", "core.compression=0", "add", "--all")
-    git.run(
-        "-c", "user.name=fixgate", "-c", "user.email=", "-c", "gc.auto=0", "commit", "--quiet", "--message", "start"
-    )
-    return folder
 
 
 def in_turn(rounds: int, ours: Callable[[], Timing], peer: Callable[[], Timing]) -> tuple[list[Timing], list[Timing]]:

@@ -4,10 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from fixgate.api.locks import held
-from fixgate.core.activity import blocking
+from fixgate.core.activity import blocking, held
+from fixgate.store import sqlite
 from fixgate.store.home import Home
-from fixgate.store.sqlite import UNSYNCED
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -32,10 +31,11 @@ async def checkpoints(home: Home | None = None) -> AsyncIterator["BaseCheckpoint
 async def _in_sqlite(home: Home) -> AsyncIterator[Any]:
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
-    async with AsyncSqliteSaver.from_conn_string(str(home.checkpoints)) as saver:
-        await saver.conn.execute("PRAGMA busy_timeout = 60000")
-        await saver.conn.execute(UNSYNCED)
-        yield saver
+    with sqlite.translated(home.checkpoints):
+        async with AsyncSqliteSaver.from_conn_string(str(home.checkpoints)) as saver:
+            await saver.conn.execute("PRAGMA busy_timeout = 60000")
+            await saver.conn.execute(sqlite.UNSYNCED)
+            yield saver
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """The dev pipeline, for programs."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -57,11 +57,10 @@ def open_project(path: str | Path = ".", tools: Sequence[DevTool] = (), **option
     Dependencies are installed, and a sandbox is started, when a step first needs one.
     """
     home, request = Home(), parse_request({"repo": str(path), **options})
-    project = capture_project(home, request, relocate=False).project
-    plan = make_plan(project, home.settings.base_image)
-    scope = make_scope(project.settings, plan.protected, [], plan.reserved)
-    benches = Benches(cache(lambda: project_site(home, request, project)))
-    try:
-        yield DevProject(Desk(scope, project.workspace, benches.open), [*known_tools(), *tools], project.source.prefix)
-    finally:
-        benches.close()
+    with home.at_work():
+        project = capture_project(home, request, relocate=False).project
+        plan = make_plan(project, home.settings.base_image)
+        scope = make_scope(project.settings, plan.protected, [], plan.reserved)
+        with closing(Benches(cache(lambda: project_site(home, request, project)))) as benches:
+            desk = Desk(scope, project.workspace, benches.open)
+            yield DevProject(desk, [*known_tools(), *tools], project.source.prefix)

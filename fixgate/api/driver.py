@@ -19,6 +19,7 @@ from fixgate.graph.gate import STALE
 from fixgate.graph.model.messages import said
 from fixgate.graph.model.replay import save_run
 from fixgate.graph.state import adding
+from fixgate.graph.step import covered
 from fixgate.store.home import Home
 from fixgate.store.thread import Thread
 from fixgate.tools.pool import release
@@ -96,13 +97,17 @@ class Driver:
         return again.value["refusal"] if again else None
 
     async def _run(self, start: Any, context: Context | None = None, config: RunnableConfig | None = None) -> None:
+        token = covered.set(True)
         # Only "sync" has each checkpoint on disk before the next step begins.
         events = self.graph.astream(
             start, config or self._config, context=context or Context(), stream_mode="custom", durability="sync"
         )
-        async for event in events:
-            if self.listener:
-                self.listener(event)
+        try:
+            async for event in events:
+                if self.listener:
+                    self.listener(event)
+        finally:
+            covered.reset(token)
 
 
 def _pending(state: StateSnapshot, key: str) -> Interrupt[Any] | None:

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 from fixgate.api import remote
 from fixgate.api.checkpoints import checkpoints
-from fixgate.api.locks import held
 from fixgate.api.summary import Summary, summarize
-from fixgate.core.activity import Listener, blocking, listening
-from fixgate.core.errors import FixgateError, NeedsHuman, Refused, Unavailable, UsageError
+from fixgate.core.activity import Listener, blocking, held, listening
+from fixgate.core.errors import FixgateError, NeedsHuman, Refused, Unavailable, UsageError, refused_by_system
 from fixgate.core.request import Request
 from fixgate.graph.context import Context
 from fixgate.graph.gate import read_answer
@@ -192,13 +191,14 @@ class Threads:
             f"thread {thread.id}", f"{busy}; waiting for it", "" if wait else f"{busy}; let it finish."
         )
         with listening(self.listener):
-            async with held(lock):
+            async with held(lock), held(self.home.at_work()):
                 try:
                     yield
-                except FixgateError as error:
+                except (FixgateError, OSError) as cause:
+                    error = cause if isinstance(cause, FixgateError) else refused_by_system(cause)
                     with suppress(Unavailable):
                         await blocking(_note_failure, thread, error)
-                    raise
+                    raise error from None
 
 
 def check_answer(thread: Thread, decision: Choice, digest: str | None, feedback: str) -> dict[str, str] | None:

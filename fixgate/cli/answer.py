@@ -1,4 +1,4 @@
-"""Commands that move an existing thread."""
+"""Commands that move an existing thread, or clean up."""
 
 from typing import TYPE_CHECKING
 
@@ -71,4 +71,16 @@ def delete(terminal: "Terminal", thread: str) -> int:
     return 0
 
 
-COMMANDS = (approve, deny, revise, resume, delete)
+@click.command()
+@terminal_command
+def gc(terminal: "Terminal") -> int:
+    """Remove the containers, images and stored files that no thread needs."""
+    from fixgate.api.gc import collect
+    from fixgate.store.home import Home
+
+    collected = collect(Home())
+    terminal.table(collected.model_dump(), [[collected.message]])
+    return 0
+
+
+COMMANDS = (approve, deny, revise, resume, delete, gc)

@@ -1,11 +1,12 @@
 """The one place where a failure becomes a sentence and an exit code."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from fixgate.api.summary import Summary, summarize
 from fixgate.cli.terminal import Terminal
 from fixgate.core.activity import listening
-from fixgate.core.errors import FixgateError, NeedsHuman, Unavailable
+from fixgate.core.errors import FixgateError, NeedsHuman, Unavailable, refused_by_system
 from fixgate.store.home import Home
 
 INTERRUPTED = 130
@@ -21,10 +22,7 @@ def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        where = f" at {error.filename}" if error.filename else ""
-        return report(
-            terminal, Unavailable(f"The system refused{where} ({error.strerror or error}); mend that, then resume.")
-        )
+        return report(terminal, refused_by_system(error))
     except KeyboardInterrupt:
         thread = terminal.thread
         stopped = FixgateError(f"Interrupted; `fixgate resume {thread}` goes on." if thread else "Interrupted.")
@@ -34,7 +32,11 @@ def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
 
 
 def report(terminal: Terminal, error: FixgateError) -> int:
-    summary = summarize(Home().thread(error.thread_id)) if error.thread_id else Summary(status="error")
+    summary = Summary(status="error", thread_id=error.thread_id)
+    with suppress(FixgateError):  # It may be the ledger that failed.
+        summary = summarize(Home().thread(error.thread_id)) if error.thread_id else summary
+    if isinstance(error, Unavailable):
+        summary = summary.model_copy(update={"status": "error"})
     if isinstance(error, NeedsHuman):
         summary = summary.model_copy(update={"status": "needs_human", "reason": error.reason})
     terminal.failure(summary.model_copy(update={"message": str(error), "detail": error.detail}))

@@ -20,7 +20,8 @@ def diagnose(terminal: "Terminal", path: str, **options: Any) -> int:
     from fixgate.api import judge
     from fixgate.store.home import Home
 
-    summary = judge.diagnose(Home(), make_request(repo=path, **options))
+    with (home := Home()).at_work():
+        summary = judge.diagnose(home, make_request(repo=path, **options))
     terminal.review(summary)
     return terminal.outcome(summary)
 
@@ -40,7 +41,10 @@ def verify(terminal: "Terminal", path: str, patch: Path | None, receipt: Path | 
 
     if not (file := patch or receipt) or (patch and receipt):
         raise UsageError("Give either `--patch FILE` or `--receipt FILE`.")
-    summary = (judge.verify_patch if patch else judge.verify_receipt)(Home(), make_request(repo=path, **options), file)
+    with (home := Home()).at_work():
+        summary = (judge.verify_patch if patch else judge.verify_receipt)(
+            home, make_request(repo=path, **options), file
+        )
     terminal.review(summary)
     return terminal.outcome(summary)
 

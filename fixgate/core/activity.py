@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import Any, Literal, ParamSpec, TypeVar
@@ -62,6 +62,17 @@ async def blocking(work: Callable[P, A], *args: P.args, **kwargs: P.kwargs) -> A
     with cancellable():
         call = partial(copy_context().run, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(_workers, call)
+
+
+@asynccontextmanager
+async def held(lock: AbstractContextManager[None]) -> AsyncIterator[None]:
+    """A lock that blocks, from async code."""
+    stack = ExitStack()
+    await blocking(stack.enter_context, lock)
+    try:
+        yield
+    finally:
+        await asyncio.shield(blocking(stack.close))
 
 
 def together(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:

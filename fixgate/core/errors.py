@@ -70,3 +70,8 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
         return field, "it is not a known key"
     complaint = problem["msg"].removeprefix("Value error, ")
     return field, complaint[0].lower() + complaint[1:]
+
+
+def refused_by_system(error: OSError) -> Unavailable:
+    where = f" at {error.filename}" if error.filename else ""
+    return Unavailable(f"The system refused{where} ({error.strerror or error}); mend that, then resume.")

@@ -48,6 +48,8 @@ class Source(Record):
 class Step(Record):
     title: str
     script: str
+    common: bool = False
+    """It sees nothing of the project but the recipe's `common_files`, so projects share the image that it makes."""
 
 
 class Recipe(Record):
@@ -63,6 +65,7 @@ class Recipe(Record):
     """The files that declare the dependencies. A change in any other file builds nothing."""
     files: dict[str, str] = {}
     """Written to the scratch folder before the steps run."""
+    common_files: dict[str, str] = {}
     volatile_env: dict[str, str] = {}
     """Needed by the steps, and of no effect on what they install."""
 
@@ -177,6 +180,8 @@ class Task(Record):
     settings: ProjectSettings
     plan: Plan
     backend: Backend
+    environment: str = ""
+    """The image in which the baseline ran."""
     limits: Limits
     scope: Scope
     commands: list[str]

@@ -49,7 +49,7 @@ class Commit:
             git.run("update-index", "-z", "--index-info", stdin=b"".join(rows))
             tree = git.line("write-tree")
             commit = git.line("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=self.message.encode())
-        if wrong := differing(self.candidate, stored_files(git, commit, prefix)):
+        if wrong := differing(self.candidate, stored_files(git, commit, prefix), modes=False):
             raise NeedsHuman("export_failed", f"The commit would not hold the verified {some(wrong)}; use the patch.")
         return commit
 
@@ -63,7 +63,8 @@ class Commit:
                     raise NeedsHuman("export_failed", f"{path} is stored through a git filter; use the patch.")
                 data = data.replace(b"\r\n", b"\n")
             blob = git.line("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
-            return f"{file.mode} {blob}\t".encode() + name + b"\0"
+            kept = before and self.candidate.baseline.entries[path].mode == file.mode
+            return f"{before.mode if before and kept else file.mode} {blob}\t".encode() + name + b"\0"
         return f"0 {'0' * len(self.source.commit or '')}\t".encode() + name + b"\0"
 
     def _identity(self) -> dict[str, str]:

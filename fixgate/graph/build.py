@@ -6,6 +6,8 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from fixgate.graph.context import Context
 from fixgate.graph.nodes.approve import approve
@@ -44,9 +46,23 @@ def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
     builder.add_edge(START, "reproduce")
     for body, routes in ROUTES.items():
         routes = routes if body is needs_human else [*routes, "needs_human"]
-        builder.add_node(body.__name__, node(body))
+        builder.add_node(body.__name__, _routed(node(body), routes), destinations=tuple(routes))
         builder.add_conditional_edges(body.__name__, _router(routes), routes)
     return builder.compile(checkpointer=checkpointer, name="fix")
+
+
+def _routed(run: Any, routes: list[str]) -> Any:
+    """A node names its route itself, in the same write as its results.
+
+    A conditional edge alone is written a moment later. A run that is cancelled in that moment keeps the results with
+    no route, and counts as finished. The edge remains for callers who edit the state.
+    """
+
+    async def routed(state: State, runtime: Runtime[Context]) -> Any:
+        update = await run(state, runtime)
+        return Command(update=update, goto=update["route"] if update["route"] in routes else routes[0])
+
+    return routed
 
 
 def _router(routes: list[str]) -> Callable[[State], Any]:

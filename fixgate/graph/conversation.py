@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 async def converse(step: Step) -> State:
     history = step.state.get("messages", [])
+    if history and history[-1]["role"] == "assistant":
+        return {"route": "run_tools"}  # The thread was started again between a reply and its calls.
     opening = [] if history else await blocking(_opening, step)
     messages, level = [*opening, *history], min(max(step.state.get("squeeze", 0), 0), len(SQUEEZES) - 1)
     reply = await blocking(_known_reply, step, messages)

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 
-from fixgate.core.activity import blocking, listening
+from fixgate.core.activity import blocking, held, listening
 from fixgate.core.errors import FixgateError, NeedsHuman, Refused, UsageError
 from fixgate.core.record import require_format
 from fixgate.graph.context import Context
@@ -18,6 +20,9 @@ from fixgate.store.thread import OPENING, Thread
 from fixgate.tools.pool import release, with_spare
 from fixgate.workspace.tree import Workspace
 from fixgate.workspace.views import as_candidate, working
+
+covered: ContextVar[bool] = ContextVar("covered", default=False)
+"""Whether the caller holds `Home.at_work` for the whole run, which saves each step taking it."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,8 @@ def node(body: Callable[[Step], Awaitable[State]]) -> Any:
         step = await blocking(_step, state, runtime)
         try:
             with listening(runtime.stream_writer), with_spare(step.home, step.thread.id):
-                return await body(step)
+                async with held(step.home.at_work()) if not covered.get() else nullcontext():
+                    return await body(step)
         except (NeedsHuman, Refused) as error:
             return await blocking(_hand_over, step, error)
         except GraphBubbleUp:

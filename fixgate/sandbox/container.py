@@ -6,10 +6,11 @@ import stat
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO
 
-from fixgate.core.errors import Unavailable
+from fixgate.core.errors import SandboxLost
 from fixgate.sandbox.channel import Channel
 from fixgate.sandbox.output import Output
 from fixgate.sandbox.protocol import Result, Stat, Watcher
@@ -34,6 +35,7 @@ _REMOVE = 'rm -rf -- "$@" 2>/dev/null || { chmod -R u+rwX . 2>/dev/null; rm -rf 
 class ContainerSandbox:
     work = WORK
     scratch = SCRATCH
+    lost = False
 
     def __init__(self, container_id: str, channel: Channel, remove: Callable[[], None]) -> None:
         self.container_id = container_id
@@ -52,19 +54,22 @@ class ContainerSandbox:
     ) -> Result:
         # The variables go over the channel, so they are never in the container's configuration or in an image.
         settings = ["env", *(f"{name}={value}" for name, value in env.items())] if env else []
-        return self._channel.job([*settings, *argv], seconds, Output(seconds, silent_seconds, watcher))
+        with self._in_use():
+            return self._channel.job([*settings, *argv], seconds, Output(seconds, silent_seconds, watcher))
 
     def write(self, folder: str, files: Iterable[File]) -> None:
         # Caches such as Python's bytecode go by size and whole seconds, so each write needs a later second.
         if folder == WORK:
             self._mtime = max(self._mtime + 1, int(time.time()))
-        with tempfile.SpooledTemporaryFile(32 * 2**20) as archive:
+        with tempfile.SpooledTemporaryFile(32 * 2**20) as archive, self._in_use():
             pack(archive, files, self._mtime or int(time.time()))
             size = archive.tell()
             archive.seek(0)
             result = self._channel.unpack(folder, size, iter(lambda: archive.read(2**20), b""), Output(_FILE_SECONDS))
         if result.exit_code:
-            raise Unavailable(
+            # The project's own code may have filled it, and a fresh one may do.
+            self.lost = True
+            raise SandboxLost(
                 "The files could not be put into the sandbox; raise FIXGATE_DISK_MB and FIXGATE_MEMORY_MB if it is "
                 "full, and check that the image has `tar` and `head`.",
                 result.output[:2000],
@@ -85,6 +90,13 @@ class ContainerSandbox:
     def close(self) -> None:
         self._remove()
         self._channel.close()
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        """An exchange that does not come to its end leaves the channel out of step."""
+        self.lost = True
+        yield
+        self.lost = False
 
     def _fetch(self, argv: Sequence[str], limit: int) -> bytes | None:
         data = bytearray()

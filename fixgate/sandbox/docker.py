@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from fixgate.core.text import plain
 from fixgate.sandbox.channel import SHELL, Channel
 from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox, pack
 from fixgate.sandbox.protocol import Builder, Sandbox, base_env
+from fixgate.sandbox.reaper import OWNER_LABEL, owner, unremoved
 from fixgate.sandbox.slots import take_slot
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import File
@@ -145,8 +146,35 @@ class DockerBackend:
 
     def commit(self, container_id: str, key: str) -> str:
         with _engine("save the image"):
-            config = {"Labels": {ENVIRONMENT_LABEL: key}}
+            config = {"Labels": {ENVIRONMENT_LABEL: key, OWNER_LABEL: ""}}
             return str(self.api.commit(container_id, REPOSITORY, self._tag(key), conf=config)["Id"])
+
+    def remove_containers(self) -> int:
+        """All of this installation's."""
+        with _engine("remove containers"):
+            found = self.api.containers(all=True, filters={"label": f"{INSTALLATION_LABEL}={self._home.installation}"})
+            # Others may run an image of ours, and so inherit its labels. Ours alone have an owner.
+            ours = [each["Id"] for each in found if each["Labels"].get(OWNER_LABEL)]
+            for container_id in ours:
+                self._remove(container_id, None)
+        return len(ours)
+
+    def remove_images(self, needed: Collection[str]) -> int:
+        """Only this installation's tags are removed, so an image that another one holds too stays."""
+        removed = 0
+        with _engine("remove images"):
+            for image in sorted(self.api.images(REPOSITORY), key=lambda image: -image["Created"]):
+                own = [tag for tag in image["RepoTags"] or () if tag.startswith(f"{REPOSITORY}:{self._tag('')}")]
+                for tag in own if not any(self._is_below(image["Id"], each) for each in needed) else ():
+                    with suppress(APIError):
+                        self.api.remove_image(tag)
+                        removed += 1
+        return removed
+
+    def _is_below(self, image: str, other: str) -> bool:
+        with suppress(NotFound):
+            return any(layer["Id"] == image for layer in self.api.history(other))
+        return False
 
     def build_network(self) -> str:
         if chosen := self._home.settings.build_network:
@@ -160,8 +188,9 @@ class DockerBackend:
     def _start(self, image: str, user: str, walls: dict[str, Any]) -> ContainerSandbox:
         with ExitStack() as undo, _engine("start a container"):
             undo.callback(take_slot(self._home))
+            unremoved.add(claim := object())
             container_id = self._create(image, user, walls)
-            undo.callback(self._remove, container_id)
+            undo.callback(self._remove, container_id, claim)
             channel = Channel(self.api.attach_socket(container_id, {"stdin": 1, "stdout": 1, "stream": 1}))
             self.api.start(container_id)
             return ContainerSandbox(container_id, channel, undo.pop_all().close)
@@ -183,7 +212,7 @@ class DockerBackend:
             working_dir=WORK,
             stdin_open=True,
             environment=base_env(WORK, SCRATCH, DEPS, "/tmp"),
-            labels={INSTALLATION_LABEL: self._home.installation},
+            labels={INSTALLATION_LABEL: self._home.installation, OWNER_LABEL: owner(os.environ.get("DOCKER_HOST"))},
             healthcheck={"test": ["NONE"]},
             host_config=host,
             # The SDK would copy the user's proxy addresses, passwords included, into the container.
@@ -191,10 +220,12 @@ class DockerBackend:
         )
         return str(created["Id"])
 
-    def _remove(self, container_id: str) -> None:
+    def _remove(self, container_id: str, claim: object) -> None:
         # If this fails, the container still ends when its channel closes.
         with suppress(DockerException, OSError):
-            self.api.remove_container(container_id, force=True, v=True)
+            with suppress(NotFound):
+                self.api.remove_container(container_id, force=True, v=True)
+            unremoved.discard(claim)
 
     def _pull(self, image: str) -> None:
         emit("step", f"Pulling {image}")

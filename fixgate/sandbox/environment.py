@@ -10,7 +10,7 @@ from fixgate.sandbox.access import Access, host_access
 from fixgate.sandbox.protocol import Backend, Sandbox, Watcher
 from fixgate.sandbox.slots import NoSlot, may_wait
 from fixgate.store.home import Home
-from fixgate.workspace.baseline import FILE, File
+from fixgate.workspace.baseline import FILE, Baseline, File
 from fixgate.workspace.tree import Workspace
 
 # A step that ends with this code has said, in its last line, what the user should do.
@@ -38,7 +38,21 @@ def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: 
         base = backend.base(recipe.base_image)
     if not recipe.steps:
         return base if backend.isolated else "local:none"
-    key = sha256(canonical([base, [step.script for step in recipe.steps], recipe.files, inputs]))[:32]
+    common = [step for step in recipe.steps if step.common]
+    if common and backend.isolated:
+        nothing = Workspace(workspace.blobs, Baseline("", {}))
+        base = _built(
+            home, backend, base, recipe.model_copy(update={"steps": common, "files": {}, "inputs": []}), nothing
+        )
+        recipe = recipe.model_copy(update={"steps": recipe.steps[len(common) :]})
+    return _built(home, backend, base, recipe, workspace)
+
+
+def _built(home: Home, backend: Backend, base: str, recipe: Recipe, workspace: Workspace) -> str:
+    inputs = {path: workspace.entry(path) for path in recipe.inputs}
+    key = sha256(canonical([base, [step.script for step in recipe.steps], recipe.common_files | recipe.files, inputs]))[
+        :32
+    ]
     if found := backend.find(key):
         return found
     if not may_wait.get():
@@ -54,7 +68,7 @@ def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: 
 def _install(sandbox: Sandbox, recipe: Recipe, workspace: Workspace, isolated: bool, seconds: int) -> None:
     access = host_access(recipe.index, sandbox.scratch, isolated)
     sandbox.write(sandbox.work, workspace.files())
-    own = [File(name, FILE, text.encode()) for name, text in recipe.files.items()]
+    own = [File(name, FILE, text.encode()) for name, text in (recipe.common_files | recipe.files).items()]
     sandbox.write(sandbox.scratch, own + access.files)
     env = {**access.env, **recipe.volatile_env, "FIXGATE_IN_IMAGE": "1" if isolated else ""}
     for step in recipe.steps:

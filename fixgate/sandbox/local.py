@@ -92,6 +92,8 @@ class _FolderBuilder:
 
 
 class LocalSandbox:
+    lost = False
+
     def __init__(self, deps: Path, env: Mapping[str, str]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="fixgate-", ignore_cleanup_errors=True)
         root = os.path.realpath(self._folder.name)

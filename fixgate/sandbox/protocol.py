@@ -33,6 +33,8 @@ class Sandbox(Protocol):
 
     work: str
     scratch: str
+    lost: bool
+    """It has raised SandboxLost, and is of no further use."""
 
     def run(
         self,

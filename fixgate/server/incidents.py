@@ -10,12 +10,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from fixgate.api.locks import held
 from fixgate.api.remote import GRAPH
 from fixgate.api.summary import BRIEF, Summary
 from fixgate.api.threads import Threads
 from fixgate.core import request as requests
-from fixgate.core.activity import blocking
+from fixgate.core.activity import blocking, held
 from fixgate.core.errors import NeedsHuman, UsageError
 from fixgate.export.handover import hand_over
 from fixgate.graph.opening import freeze_task, open_on_server

@@ -1,7 +1,7 @@
 """File contents, stored once under their SHA-256."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -20,6 +20,8 @@ class Shelf(Protocol):
     def missing(self, shas: Sequence[str]) -> set[str]: ...
 
     def keep(self, blobs: Mapping[str, bytes]) -> None: ...
+
+    def remove_all_but(self, needed: Collection[str]) -> dict[str, int]: ...
 
 
 class Blobs:
@@ -50,11 +52,22 @@ class Blobs:
         if self._shelf and (data := self._shelf.fetch(sha)) is not None and self._put_here(data) == sha:
             return data
         raise Unavailable(
-            f"The stored file {sha[:12]} is missing or damaged; run `fixgate fix` again to capture the source anew."
+            f"The stored file {sha[:12]} is missing or damaged; if it is of the source, `fixgate diagnose` on that "
+            "source stores it anew, and then the thread can be resumed."
         )
 
     def has(self, sha: str) -> bool:
         return self._path(sha).is_file() or bool(self._shelf and not self._shelf.missing([sha]))
+
+    def remove_all_but(self, needed: Collection[str]) -> tuple[int, int]:
+        """How many were removed, and their bytes."""
+        sizes = {}
+        for path in self._folder.glob("??/*"):
+            if (sha := path.parent.name + path.name) not in needed:
+                sizes[sha] = path.stat().st_size
+                path.unlink()
+        sizes |= self._shelf.remove_all_but(needed) if self._shelf else {}
+        return len(sizes), sum(sizes.values())
 
     def _put_here(self, data: bytes) -> str:
         sha = sha256(data)

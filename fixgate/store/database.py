@@ -23,5 +23,5 @@ class Database(Protocol):
     def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """One statement, in a transaction of its own. `?` stands for a value."""
 
-    def try_lock(self, name: str) -> Release | None:
+    def try_lock(self, name: str, shared: bool = False) -> Release | None:
         """None if it is taken. A process that dies lets go."""

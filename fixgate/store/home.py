@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from fixgate.store.sqlite import Sqlite
 from fixgate.store.thread import OPENING, Thread
 
 POLL_SECONDS = 0.05
+AT_WORK = "at work"
 
 
 class Home:
@@ -57,9 +58,9 @@ class Home:
         return thread
 
     @contextmanager
-    def lock(self, name: str, waiting: str = "", refusal: str = "") -> Iterator[None]:
+    def lock(self, name: str, waiting: str = "", refusal: str = "", shared: bool = False) -> Iterator[None]:
         """Wait for the lock, or, given a `refusal`, refuse where it is taken. A process that dies lets go."""
-        while (release := self.database.try_lock(name)) is None:
+        while (release := self.database.try_lock(name, shared)) is None:
             if refusal:
                 raise Refused(refusal)
             if waiting:
@@ -71,6 +72,10 @@ class Home:
             yield
         finally:
             release()
+
+    def at_work(self) -> AbstractContextManager[None]:
+        """Keeps `gc` away from blobs and containers that the ledger does not name yet."""
+        return self.lock(AT_WORK, "Waiting for `fixgate gc`", shared=True)
 
     def _open(self) -> tuple[Database, Shelf | None]:
         if self.settings.database_url is None:

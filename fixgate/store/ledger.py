@@ -50,6 +50,9 @@ class Ledger:
         """Newest first."""
         return [row[0] for row in self._execute("SELECT thread FROM entries GROUP BY thread ORDER BY min(seq) DESC")]
 
+    def bodies(self, thread: str) -> list[str]:
+        return [row[0] for row in self._execute("SELECT body FROM entries WHERE thread = ?", (thread,))]
+
     def delete(self, thread: str) -> None:
         self._execute("DELETE FROM entries WHERE thread = ?", (thread,))
 

@@ -3,7 +3,7 @@
 import atexit
 import secrets
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -43,7 +43,7 @@ def translated() -> Iterator[None]:
 class Postgres:
     def __init__(self, url: str) -> None:
         self._url = url
-        self._guard, self._held = threading.Lock(), set[str]()
+        self._guard, self._held = threading.Lock(), list[tuple[str, bool]]()
         with translated():
             self._session = self._connect()
             self.installation = self._set_up()
@@ -60,19 +60,25 @@ class Postgres:
             self._pool.check()
             return self._execute(sql, values)
 
-    def try_lock(self, name: str) -> Release | None:
+    def try_lock(self, name: str, shared: bool = False) -> Release | None:
         """One session holds all of this process's locks. It could take one twice, so they are counted here too."""
+        kind = "_shared" if shared else ""
         with self._guard, translated():
-            if name in self._held or not self._ask_session("pg_try_advisory_lock", name):
+            taken = (name, False) in self._held or (not shared and (name, True) in self._held)
+            if taken or not self._ask_session(f"pg_try_advisory_lock{kind}", name):
                 return None
-            self._held.add(name)
+            self._held.append((name, shared))
 
         def release() -> None:
             with self._guard, suppress(psycopg.Error):
-                self._held.discard(name)
-                self._ask_session("pg_advisory_unlock", name)
+                self._held.remove((name, shared))
+                self._ask_session(f"pg_advisory_unlock{kind}", name)
 
         return release
+
+    def remove_all_but(self, needed: Collection[str]) -> dict[str, int]:
+        sql = "DELETE FROM blobs WHERE sha NOT IN (SELECT unnest(?::text[])) RETURNING sha, length(data)"
+        return dict(self.execute(sql, ([*needed],)))
 
     def fetch(self, sha: str) -> bytes | None:
         return next((bytes(row[0]) for row in self.execute("SELECT data FROM blobs WHERE sha = ?", (sha,))), None)

@@ -1,5 +1,6 @@
 """The ledger in SQLite and the locks as files, for one machine."""
 
+import fcntl
 import secrets
 import sqlite3
 import threading
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from fixgate.core.errors import Unavailable
 from fixgate.core.files import write_once
@@ -20,6 +21,14 @@ from fixgate.store.database import ENTRIES, FORMAT, Release
 UNSYNCED = "PRAGMA synchronous = NORMAL"
 
 
+@contextmanager
+def translated(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise Unavailable(f"{path} cannot be used ({error}); check the file and the disk, then resume.") from None
+
+
 class Sqlite:
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / "ledger.sqlite"
@@ -27,7 +36,7 @@ class Sqlite:
             write_once(file, secrets.token_hex(6).encode())
         self.installation = file.read_text().strip()
         self._guard = threading.Lock()
-        with self._translated():
+        with translated(self._path):
             self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._db.close)
         if version := self.execute("PRAGMA user_version")[0][0]:
@@ -41,22 +50,15 @@ class Sqlite:
         self.execute(UNSYNCED)
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        with self._guard, self._translated():
+        with self._guard, translated(self._path):
             return self._db.execute(sql, values).fetchall()
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
+    def try_lock(self, name: str, shared: bool = False) -> Release | None:
+        (folder := self._folder / "locks").mkdir(exist_ok=True)
+        file = (folder / sha256(name.encode())[:32]).open("ab")
         try:
-            yield
-        except sqlite3.Error as error:
-            raise Unavailable(
-                f"The ledger {self._path} cannot be used ({error}); check the file and the disk."
-            ) from None
-
-    def try_lock(self, name: str) -> Release | None:
-        lock = FileLock(self._folder / "locks" / sha256(name.encode())[:32], thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
             return None
-        return lock.release
+        return file.close

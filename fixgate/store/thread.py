@@ -59,6 +59,12 @@ class Mistake(Record):
     detail: str = ""
 
 
+class Kept(Record):
+    """Blobs that only a checkpoint names. `gc` reads the ledger alone, as a server may hold the checkpoints."""
+
+    blobs: list[str]
+
+
 class HandOver(Record):
     path: str
 
@@ -76,6 +82,7 @@ TASK = Kind("task", Task)
 DRAFT = Kind("draft", Draft)
 MISTAKE = Kind("mistake", Mistake)
 TIDIED = Kind("tidied", Tidied)
+KEPT = Kind("kept", Kept)
 HAND_OVER = Kind("hand-over", HandOver)
 SPENDING = Kind("spending", Usage)
 REPLY = Kind("reply", Reply)

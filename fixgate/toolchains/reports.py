@@ -14,6 +14,7 @@ from fixgate.toolchains.protocol import Run
 
 MAX_REPORT_BYTES = 128 * 2**20
 MAX_PRINTED_BYTES = 32 * 2**20
+KILLED = 137
 MESSAGE_CHARS = 4000
 OUTPUT_CHARS = 12_000
 
@@ -73,6 +74,8 @@ class Printed:
 def cut_short(result: Result, blamed: Sequence[Case]) -> list[Case]:
     stopped, early = f"was stopped after {result.seconds:.0f} s", f"ended early (exit code {result.exit_code})"
     said = f"The run {stopped if result.timed_out else early}."
+    if result.exit_code == KILLED and not result.timed_out:
+        said += " It was killed, as happens when the sandbox runs out of memory (FIXGATE_MEMORY_MB)."
     kind = "hang" if result.timed_out else "crash"
     return [
         case.model_copy(update={"kind": kind, "message": tidy(f"{said}\n{case.message or result.output[-3000:]}")})

@@ -1,7 +1,7 @@
 """What a tool is, and what it works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -25,6 +25,8 @@ class Turn(Desk):
     submission: Submission | None = None
     gave_up: str | None = None
     failed_edit: bool = False
+    shelved: list[str] = field(default_factory=list)
+    """The blobs of results that were too long to show."""
 
     def require_diagnosis(self) -> None:
         if self.diagnosis is None and not self.scope.one_new_test:

@@ -23,13 +23,13 @@ class Benches:
     bench: Bench | None = None
 
     def open(self, workspace: Workspace) -> Bench:
-        if self.bench is not None:
+        if self.bench is not None and not self.bench.sandbox.lost:
             with suppress(SandboxLost):
                 if self.bench.unseen:
                     self.bench.look()
                 self.bench.hold(workspace)
                 return self.bench
-            self.close()
+        self.close()
         self.bench = self.site().open(workspace)
         return self.bench
 

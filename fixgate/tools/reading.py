@@ -59,7 +59,8 @@ class ReadFile(Tool):
 
 def shelve(turn: Turn, text: str) -> str:
     """Keep a result that is too long to show, and name it for `read_file`."""
-    return f"result:{turn.workspace.blobs.put(_SHELVED + text.encode())}"
+    turn.shelved.append(turn.workspace.blobs.put(_SHELVED + text.encode()))
+    return f"result:{turn.shelved[-1]}"
 
 
 def _shelved(turn: Turn, name: str) -> str | None:

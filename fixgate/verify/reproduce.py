@@ -49,7 +49,7 @@ def reproduce(home: Home, request: Request, captured: Captured | None = None, ra
     with site.open(project.workspace.delete(given.name) if given and given.placed else project.workspace) as bench:
         emit("step", "Running the tests on the baseline")
         report = baseline_report(bench, first_run(bench.limits))
-        draft, lack = _draft(request, captured, place, bench, report), "A reproduction test is yet to be written."
+        draft, lack = _draft(request, captured, place, site, bench, report), "A reproduction test is yet to be written."
         try:
             if not given and not request.write_repro:
                 return with_targets(site, bench, draft, triage(bench, project.settings, report), rank)
@@ -74,7 +74,9 @@ def _with_a_test(captured: Captured) -> Project:
     return project
 
 
-def _draft(request: Request, captured: Captured, place: PullRequestPlace | None, bench: Bench, report: Report) -> Draft:
+def _draft(
+    request: Request, captured: Captured, place: PullRequestPlace | None, site: Site, bench: Bench, report: Report
+) -> Draft:
     project, plan = captured.project, bench.plan
     if not (bench.setup and bench.setup.exit_code):
         plan = plan.model_copy(update={"setup_counts": True})
@@ -89,7 +91,8 @@ def _draft(request: Request, captured: Captured, place: PullRequestPlace | None,
         settings=project.settings,
         plan=plan,
         backend=request.sandbox,
-        limits=bench.limits,
+        environment=site.environment,
+        limits=site.limits,
         scope=_scope(project.settings, plan, report, project.workspace),
         commands=[*plan.commands, *READ_ONLY_COMMANDS, *request.allow_commands],
         policy=make_policy(bench, report, [], {}, project.settings.checks),

@@ -150,4 +150,6 @@ def read_file(folder: Path, name: str, facts: os.stat_result) -> File:
 
 def _uncommitted(git: Git, prefix: str, workspace: Workspace, apart: tuple[str, ...]) -> list[str]:
     stored = {name: file for name, file in stored_files(git, "HEAD", prefix).items() if not name.startswith(apart)}
-    return [storable(name) for name in differing(workspace, stored)]
+    # On file systems without modes, git is told to go by its index.
+    modes = git.ask("config", "--bool", "core.fileMode") != "false"
+    return [storable(name) for name in differing(workspace, stored, modes)]

@@ -28,7 +28,7 @@ def stored_files(git: Git, commit: str, prefix: str = "") -> dict[str, Stored]:
     }
 
 
-def differing(workspace: Workspace, stored: Mapping[str, Stored]) -> list[str]:
+def differing(workspace: Workspace, stored: Mapping[str, Stored], modes: bool = True) -> list[str]:
     """What a checkout does to a file, by its line endings or by git LFS, is no difference."""
     submodules = tuple(f"{name}/" for name, file in stored.items() if file.mode == SUBMODULE)
 
@@ -36,7 +36,7 @@ def differing(workspace: Workspace, stored: Mapping[str, Stored]) -> list[str]:
         if name not in stored or (entry := workspace.entry(name)) is None:
             return f"{name}/".startswith(submodules)
         file, data = stored[name], workspace.blobs.get(entry.sha)
-        return file.mode == entry.mode and (
+        return (file.mode == entry.mode or not modes) and (
             file.holds(data)
             or file.holds(data.replace(b"\r\n", b"\n"))
             or file.holds(LFS_POINTER % (entry.sha.encode(), len(data)))

@@ -101,8 +101,12 @@ def _spellings(patch: bytes) -> list[bytes]:
     plain = text.content.encode() if text and text.mark else patch
     plain += b"" if plain.endswith(b"\n") else b"\n"
     # git ends its own header lines with a bare newline, even in a patch for a file with CRLF.
-    converted = re.search(rb"^@@ -\d.*@@\r$|^\+\+\+ .*\r$", plain, re.M)
-    return [plain.replace(b"\r\n", b"\n"), plain] if converted else [plain]
+    converted = re.search(rb"^@@ -\d.*\r$", plain, re.M)
+    return (
+        [plain.replace(b"\r\n", b"\n"), plain]
+        if converted
+        else [plain if b"\n@@" in plain else plain.replace(b"\r", b"\n")]
+    )
 
 
 def _staged(git: Git, old: str, workspace: Workspace, root: str) -> Workspace:

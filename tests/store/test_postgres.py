@@ -39,7 +39,7 @@ def test_one_machine_is_killed_at_the_gate_and_two_others_export_once(database, 
 
     with engine_over_tcp() as engine:
         project = repository(tmp_path / "project")
-        monkeypatch.setenv("DOCKER_HOST", engine)
+        monkeypatch.setenv("DOCKER_HOST", engine.url)
         command = ["-m", "fixgate", "fix", str(project), "--replay", replay(tmp_path), "--thread", "t"]
         first = pexpect.spawn(sys.executable, command, env=machine("a"), timeout=300)
         first.expect("approve, deny or revise")
@@ -65,6 +65,9 @@ def test_locks_exclude_and_lost_connections_are_made_again(database, tmp_path):
         )
     with other.lock("x", refusal="taken"):
         assert other.blobs.get(sha) == b"\0\xff"
+    with one.at_work(), other.at_work():
+        assert fixgate("gc", "--json")["blobs"] == 0
+    assert fixgate("gc", "--json")["blobs"] == 1
 
 
 @pytest.mark.parametrize(

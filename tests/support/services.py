@@ -9,6 +9,7 @@ import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,15 +48,26 @@ def engine_over_tcp():
         with suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
 
+    connections = []
+
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
             with socket.socket(socket.AF_UNIX) as engine:
                 engine.connect(path)
+                connections.extend([engine, self.request])
                 threading.Thread(target=pump, args=(self.request, engine), daemon=True).start()
                 pump(engine, self.request)
+
+    def cut():
+        """To its clients, this is an engine that has stopped."""
+        server.shutdown()
+        server.socket.close()
+        for connection in connections:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"tcp://127.0.0.1:{server.server_address[1]}"
+        yield SimpleNamespace(url=f"tcp://127.0.0.1:{server.server_address[1]}", cut=cut)
         server.shutdown()

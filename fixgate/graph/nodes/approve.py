@@ -24,6 +24,7 @@ async def approve(step: Step) -> State:
         return await blocking(_denied, step, review)
     if await blocking(lambda: bool(step.thread.get(EXPORTED, review.digest) and step.thread.approval(review))):
         return {"route": "export"}
+    await blocking(_wait_again, step)
     value = interrupt(question(task, review, step.state.get("refusal")), response_schema=ANSWER_SCHEMA)
     try:
         return await blocking(_record, step, review, value)
@@ -32,10 +33,18 @@ async def approve(step: Step) -> State:
         return {"route": "approve", "refusal": str(error)}
 
 
+def _wait_again(step: Step) -> None:
+    if step.thread.standing.status == "error":
+        step.thread.stand("awaiting_approval", "The fix waits for a person to approve it.")
+
+
 def _holds(step: Step, review: Review) -> bool:
     try:
         return step.candidate().digest == review.digest == step.state.get("digest")
     except Refused:
+        # If it is the candidate on record that cannot be read, this says so. To restore it would go round for ever.
+        for change in filter(None, review.changes.values()):
+            step.home.blobs.get(change.sha)
         return False
 
 

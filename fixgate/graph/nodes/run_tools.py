@@ -1,3 +1,4 @@
+import secrets
 from typing import Any
 
 from fixgate.core.activity import blocking, emit
@@ -9,7 +10,7 @@ from fixgate.graph.model.messages import Message, answered
 from fixgate.graph.model.repetition import remedy
 from fixgate.graph.state import State, adding
 from fixgate.graph.step import Step
-from fixgate.store.thread import ATTEMPT
+from fixgate.store.thread import ATTEMPT, KEPT, Kept
 from fixgate.tools.base import Turn
 from fixgate.tools.pool import lease
 from fixgate.tools.toolbox import Answer, call_tool
@@ -31,8 +32,11 @@ def _run_tools(step: Step) -> State:
     calls = (step.state.get("messages") or [{}])[-1].get("tool_calls", [])
     with lease(step.home, step.thread.id, task) as open_bench:
         scope = task.scope if task.policy.targets else REPRO_SCOPE
-        turn = Turn(scope, step.workspace(), open_bench, task, Diagnosis(**diagnosis) if diagnosis else None)
+        turn = Turn(scope, before := step.workspace(), open_bench, task, Diagnosis(**diagnosis) if diagnosis else None)
         messages = [_carry_out(turn, call) for call in calls] or [prompts.nudge()]
+    if turn.workspace.changes != before.changes or turn.shelved:
+        written = [entry.sha for entry in turn.workspace.changes.values() if entry]
+        step.thread.add(KEPT, Kept(blobs=[*written, *turn.shelved]), secrets.token_hex(8))
     cure = None if turn.submission or turn.gave_up else remedy([*step.state.get("messages", []), *messages])
     if cure == "restart":
         emit("notice", "The model repeats itself, so it starts afresh from the baseline.")

@@ -25,9 +25,17 @@ _ENV = {
     "GOPATH": "$FIXGATE_SCRATCH/gopath",
     "GOTOOLCHAIN": "local",
 }
-_DOWNLOAD = f"""
+_STANDARD = f"""
 command -v go >/dev/null ||
   {{ echo "Go is not at hand; set FIXGATE_BASE_IMAGE to an image that has it."; exit {EXPLAINED}; }}
+export GOCACHE="$FIXGATE_DEPS/cache" GOTOOLCHAIN=local
+mkdir "$FIXGATE_SCRATCH/warm" && cd "$FIXGATE_SCRATCH/warm"
+echo 'module warm' >go.mod
+printf 'package warm\\nimport _ "testing"\\n' >warm_test.go
+printf 'package warm\\nfunc F() {{}}\\n' >warm.go
+{{ go test -exec true . && go test -cover -exec true .; }} >/dev/null || true
+"""
+_DOWNLOAD = """
 if [ $# -gt 0 ]; then
   cp go.mod "$FIXGATE_DEPS/with.mod"
   [ ! -f go.sum ] || cp go.sum "$FIXGATE_DEPS/with.sum"
@@ -140,9 +148,10 @@ def _recipe(project: Project, folder: str, env: dict[str, str]) -> Recipe:
         "Downloading the modules": f"set -- {shlex.join(project.settings.packages)}{_DOWNLOAD}",
         "Warming the build cache": f"set -- {shlex.join(_patterns(workspace) if folder == '.' else ['./...'])}{_WARM}",
     }
+    standard = Step(title="Building the standard library", script=_STANDARD, common=True)
     return Recipe(
         base_image=f"golang:1.{max([OLDEST_MINOR, *map(int, minors)])}",
         index="go",
-        steps=[Step(title=title, script=exports + script) for title, script in steps.items()],
+        steps=[standard, *(Step(title=title, script=exports + script) for title, script in steps.items())],
         inputs=workspace.glob(*MANIFESTS),
     )

@@ -89,7 +89,7 @@ class Installer:
         pythons = suitable_pythons(self.declared)
         candidates = " ".join([f"python{pythons[0]}", "python3", "python", *(f"python{name}" for name in pythons[1:])])
         create = f"suitable='{' '.join(pythons)}'; candidates='{candidates}'; explained={EXPLAINED}; chosen={_CREATE}"
-        scripts = {"Creating the Python environment": create}
+        common, scripts = Step(title="Creating the Python environment", script=_PRELUDE + create, common=True), {}
         if self.folders:
             scripts["Installing the build tools"] = f"set -- {self._projects(asking=True)}{_BUILD}"
         scripts["Installing the test dependencies"] = _INSTALL
@@ -98,7 +98,8 @@ class Installer:
         return Recipe(
             base_image=f"python:{pythons[0]}{'-slim' if slim else ''}",
             index="pip",
-            steps=[Step(title=title, script=_PRELUDE + script) for title, script in scripts.items()],
+            steps=[common, *(Step(title=title, script=_PRELUDE + script) for title, script in scripts.items())],
+            common_files={name: guest(name) for name in _GUESTS},
             inputs=sorted(path for path in {*MANIFESTS, *LOCKS, *self.needs.files} if path in self.project.workspace),
             files=self._files(),
             volatile_env={"FIXGATE_VERSION": self.version},
@@ -121,8 +122,7 @@ class Installer:
             "tools.txt": [*tool_requirements(self.declared).values()],
             "constraints.txt": self.needs.constraints,
         }
-        guests = {name: guest(name) for name in _GUESTS}
-        return guests | {name: "".join(f"{row}\n" for row in rows) for name, rows in lists.items()}
+        return {name: "".join(f"{row}\n" for row in rows) for name, rows in lists.items()}
 
     def _projects(self, asking: bool) -> str:
         described = []

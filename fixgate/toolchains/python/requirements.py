@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from fixgate.workspace.tree import Workspace
 
@@ -131,7 +131,7 @@ def _pep_440(operator: str, version: str) -> str:
         return ("==" if operator in ("", "=") else operator) + version
     try:
         release = Version(version).release
-    except InvalidVersion:
+    except ValueError:
         return f"=={version}"
     leading = next((at for at, number in enumerate(release) if number), len(release) - 1)
     at = leading if operator == "^" else min(1, len(release) - 1)

@@ -1,0 +1,146 @@
+"""Killing Fixgate and resuming it, to show that nothing is lost: `python -m evals.kills`."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import docker
+
+from evals.calc import DIAGNOSE, EDIT, SUBMIT, call, project
+from evals.scripted import ModelServer, completion
+from fixgate.core.settings import Settings
+from fixgate.sandbox.docker import INSTALLATION_LABEL
+from fixgate.store.home import Home
+from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, OPENING, REPLY, REVIEW
+
+SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
+NODES = ("reproduce", "diagnose", "run_tools", "edit", "verify", "prepare_review", "approve", "export")
+SLEEP = call("run_command", command="python -c 'import time; time.sleep(1)'")
+TURNS = ([call("read_file", path="calc.py")], [DIAGNOSE, SLEEP], [EDIT, call("run_tests")], [SUBMIT])
+GONE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Kill:
+    signal: signal.Signals
+    at: str
+    """As `evals.victim` takes it."""
+
+
+class Lost(Exception):
+    pass
+
+
+class Model(ModelServer):
+    """It answers by the turn that it is asked for, so a question that is put again gets the same answer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.turns: list[int] = []
+
+    def reply_to(self, body: bytes) -> tuple[int, dict[str, object]]:
+        self.turns.append(sum(each["role"] == "assistant" for each in json.loads(body)["messages"]))
+        return 200, completion(TURNS[self.turns[-1]])
+
+
+def survive(folder: Path, kills: Iterator[Kill], seconds: float = GONE_SECONDS) -> tuple[str, list[Kill]]:
+    """Take one thread to its export, killing it for as long as there are kills. Gives its digest and those that hit."""
+    home, hits = Home(Settings(home=folder / "home")), []
+    thread, source, api = home.thread("t"), project(folder / "project"), docker.from_env().api
+    with Model() as model:
+        env = os.environ | {"FIXGATE_HOME": str(home.path), "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": model.key}
+        while thread.standing.status != "exported":
+            command = ["resume", "t"] if thread.get(OPENING) else ["fix", str(source), "--thread", "t"]
+            if thread.standing.status == "awaiting_approval" and (review := thread.last(REVIEW)):
+                command = ["approve", "t", "--digest", review.digest]
+            kill, asked, recorded, paid = (
+                next(kills, None),
+                len(model.turns),
+                len(thread.all(REPLY)),
+                thread.usage().calls,
+            )
+            if _run(command, env, kill) and kill:
+                hits.append(kill)
+            deadline = time.monotonic() + seconds
+            while api.containers(all=True, filters={"label": f"{INSTALLATION_LABEL}={home.installation}"}):
+                if time.monotonic() > deadline:
+                    raise Lost(f"A container was left after {kill}.")
+                time.sleep(0.1)
+            if any(turn < recorded for turn in model.turns[asked:]):
+                raise Lost(f"A recorded model call was made again after {hits}.")
+            if thread.usage().calls < max(paid, len(thread.all(REPLY))):
+                raise Lost(f"Spending was forgotten after {hits}.")
+    exports, patches = [each for each in thread.all(EXPORTED) if each.complete], list(home.outbox.glob("t/*.patch"))
+    if (len(exports), len(patches), len(thread.all(DECISION)), thread.all(ATTEMPT)) != (1, 1, 1, []):
+        raise Lost(f"There is not exactly one export, one decision and no failed attempt after {hits}.")
+    return exports[0].digest, hits
+
+
+def _run(command: Sequence[str], env: dict[str, str], kill: Kill | None) -> bool:
+    """Whether the kill hit."""
+    how = [kill.at, str(kill.signal.value)] if kill else ["never", "0"]
+    victim = [sys.executable, "-m", "evals.victim", *how, *command]
+    ran = subprocess.run(
+        victim,
+        env=env,
+        cwd=Path(__file__).parents[1],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    hit = "[killed]" in ran.stderr
+    if (ran.returncode and not hit) or "Traceback (most recent call last)" in ran.stderr:
+        raise Lost(f"`{' '.join(command)}` with {kill} ended with {ran.returncode}:\n{ran.stderr[-3000:]}")
+    return hit
+
+
+def random_kills(chance: random.Random) -> Iterator[Kill]:
+    for _ in range(25):
+        places = [f"node:{chance.choice(NODES)}", f"write:{chance.randint(1, 6)}", "created", "command"]
+        places += [f"after:{chance.uniform(0, 5):.2f}"] * 3
+        yield Kill(chance.choice([signal.SIGKILL, *SIGNALS]), chance.choice(places))
+
+
+@click.command()
+@click.option("--kills", default=200, help="How many must hit.")
+@click.option("--seed", default=1)
+@click.option("--jobs", default=2, type=click.IntRange(1))
+def main(kills: int, seed: int, jobs: int) -> None:
+    """Exits with 1 if anything is lost."""
+    hits, problems, numbers = list[Kill](), list[str](), iter(range(10**6))
+    with tempfile.TemporaryDirectory() as name:
+        digest, _ = survive(Path(name, "undisturbed"), iter(()))
+
+        def work(_: int) -> None:
+            while len(hits) < kills and len(problems) < 5:
+                number = next(numbers)
+                try:
+                    reached, own = survive(Path(name, str(number)), random_kills(random.Random(f"{seed} {number}")))
+                    hits.extend(own)
+                    if reached != digest:
+                        raise Lost(f"Another digest was reached after {own}.")
+                except Lost as error:
+                    problems.append(f"Thread {number}: {error}")
+                    click.echo(problems[-1])
+
+        with ThreadPoolExecutor(jobs) as pool:
+            list(pool.map(work, range(jobs)))
+    kinds = ", ".join(f"{times} {name}" for name, times in Counter(each.signal.name for each in hits).items())
+    click.echo(f"{len(hits)} kills ({kinds}) in {next(numbers)} threads; {len(problems)} threads lost something.")
+    raise SystemExit(bool(problems))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""The `fixgate` command, which sends itself a signal at a chosen moment: `python -m evals.victim AT SIGNAL ARGS...`.
+
+AT is `node:NAME` (its work is done and not yet checkpointed), `write:N` (after the Nth entry in the ledger), `created`
+(a container exists and is not started), `command` (the model's command runs), `after:SECONDS` or `never`.
+"""
+
+import functools
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from fixgate.cli.main import main
+
+_once = threading.Lock()
+
+
+def strike(signal: int, delay: float = 0) -> None:
+    def now() -> None:
+        if _once.acquire(blocking=False):
+            os.write(2, b"[killed]\n")
+            os.kill(os.getpid(), signal)
+            time.sleep(0.05)
+
+    timer = threading.Timer(delay, now)
+    timer.daemon = True
+    timer.start() if delay else now()
+
+
+def after(owner: Any, name: str, then: Callable[..., object]) -> None:
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        result = original(*args, **kwargs)
+        then(*args)
+        return result
+
+    setattr(owner, name, wrapped)
+
+
+def arm(kind: str, value: str, signal: int) -> None:
+    from fixgate.graph import step
+    from fixgate.sandbox.docker import DockerBackend
+    from fixgate.store.ledger import Ledger
+    from fixgate.tools.running import RunCommand
+
+    writes, node = count(1), step.node
+
+    def dying(body: Any) -> Any:
+        async def run(each: Any) -> Any:
+            try:
+                return await body(each)
+            finally:
+                strike(signal)
+
+        return node(run if body.__name__ == value else body)
+
+    if kind == "node":
+        step.node = dying
+    elif kind == "write":
+        after(Ledger, "add", lambda *_: strike(signal) if next(writes) == int(value) else None)
+    elif kind == "created":
+        after(DockerBackend, "_create", lambda *_: strike(signal))
+    elif kind == "command":
+        after(RunCommand, "model_validate", lambda *_: strike(signal, 0.7))
+
+
+if __name__ == "__main__":
+    (kind, _, value), number = sys.argv.pop(1).partition(":"), int(sys.argv.pop(1))
+    if kind == "after":
+        strike(number, 0.05 + float(value))
+    elif kind != "never":
+        arm(kind, value, number)
+    main()

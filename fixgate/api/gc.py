@@ -1,0 +1,70 @@
+"""Removing what no thread of this installation needs."""
+
+import re
+from contextlib import ExitStack
+
+from fixgate.core.errors import NoEngine, Refused, Unavailable
+from fixgate.core.record import Record
+from fixgate.core.text import count
+from fixgate.sandbox.docker import DockerBackend
+from fixgate.store.home import AT_WORK, Home
+from fixgate.store.thread import DRAFT, JUDGEMENT, TASK, Thread
+from fixgate.workspace.baseline import Baseline
+
+_SHA = re.compile(r"[0-9a-f]{64}")
+
+
+class Collected(Record):
+    containers: int = 0
+    images: int = 0
+    blobs: int = 0
+    blob_bytes: int = 0
+    message: str
+
+
+def collect(home: Home) -> Collected:
+    """A thread keeps its blobs until it is deleted, and its image until it is exported or denied."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(
+                home.lock(AT_WORK, refusal="Fixgate is at work, so nothing was removed; try again later.")
+            )
+        except Refused as busy:
+            return Collected(message=str(busy))
+        threads = [home.thread(thread_id) for thread_id in home.ledger.threads()]
+        blobs, size = home.blobs.remove_all_but({sha for thread in threads for sha in _blobs(home, thread)})
+        try:
+            backend = DockerBackend(home)
+        except NoEngine:
+            message = f"Removed {count(blobs, 'stored file')}. No Docker engine answers, so its part was left."
+            return Collected(blobs=blobs, blob_bytes=size, message=message)
+        containers = backend.remove_containers()
+        images = backend.remove_images({image for thread in threads for image in _images(thread)})
+    removed = f"{count(containers, 'container')}, {count(images, 'image')} and {count(blobs, 'stored file')}"
+    return Collected(containers=containers, images=images, blobs=blobs, blob_bytes=size, message=f"Removed {removed}.")
+
+
+def _blobs(home: Home, thread: Thread) -> set[str]:
+    """Every hash that the ledger mentions, and the files of each listing. A damaged listing stops the collection."""
+    listings: list[str | None] = []
+    if draft := thread.get(DRAFT):
+        listings += [draft.task.source.baseline, draft.hidden]
+    if task := thread.get(TASK):
+        listings += [task.source.baseline, task.repro.baseline if task.repro else None]
+        listings += [task.hidden.digest] if task.hidden else []
+    try:
+        files = {
+            entry.sha for each in filter(None, listings) for entry in Baseline.load(home.blobs, each).entries.values()
+        }
+    except Unavailable:
+        raise Unavailable(
+            f"Thread {thread.id} has lost its list of files, so nothing was removed; delete it."
+        ) from None
+    return files | {sha for body in home.ledger.bodies(thread.id) for sha in _SHA.findall(body)}
+
+
+def _images(thread: Thread) -> set[str]:
+    if not thread.captured or thread.standing.status in ("exported", "denied"):
+        return set()
+    used = {thread.task_or_draft.environment, *(each.verdict.image for each in thread.all(JUDGEMENT))}
+    return {image for image in used if image.startswith("sha256:")}

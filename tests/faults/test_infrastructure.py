@@ -1,0 +1,148 @@
+"""Each fault recovers or stops resumably, and is never a failed attempt or a pass."""
+
+import subprocess
+import time
+
+import docker
+import pytest
+
+from evals.scripted import completion
+from fixgate.core.record import sha256
+from fixgate.store.thread import REVIEW
+from fixgate.verify import examination
+from support.projects import CALC, DIAGNOSE, FIX, FIXED, SUBMIT, call, edit, repository
+from support.running import containers, exported, fixgate, fixgate_process
+from support.services import engine_over_tcp
+
+TEST = [call("run_tests")]
+
+
+@pytest.fixture
+def fix(tmp_path, model):
+    project = repository(tmp_path / "project")
+    return lambda *args, run=fixgate: run("fix", project, "--thread", "t", "--json", *args)
+
+
+def before_reply(model, number, fault):
+    reply_to = model.reply_to
+    model.reply_to = lambda body: (len(model.bodies) == number and fault(), reply_to(body))[1]
+
+
+def assert_stopped_then_resumes(ran, mend=lambda: None):
+    assert (ran.code, ran["status"], "Traceback" in ran.err, "\n" in ran["message"]) == (3, "error", False, False), (
+        ran.err
+    )
+    mend()
+    again = fixgate("resume", "t", "--json")
+    assert (again["status"], again["attempts"]) == ("awaiting_approval", []), again.err
+
+
+def remove_containers(home):
+    for each in containers(home):
+        subprocess.run(["docker", "rm", "-f", each["Id"]], capture_output=True)
+
+
+@pytest.mark.docker
+def test_the_engine_goes_away_and_comes_back(model, fix, monkeypatch):
+    model.say(TEST, [DIAGNOSE, edit(), *TEST, SUBMIT])
+    with engine_over_tcp() as engine, monkeypatch.context() as changed:
+        changed.setenv("DOCKER_HOST", engine.url)
+        before_reply(model, 2, engine.cut)
+        ran = fix()
+    assert_stopped_then_resumes(ran)
+    assert len(model.requests) == 2
+
+
+@pytest.mark.docker
+def test_containers_are_removed_under_the_model_and_under_the_verifier(home, model, fix, monkeypatch):
+    model.say(TEST, [DIAGNOSE, edit(), *TEST], [SUBMIT])
+    before_reply(model, 2, lambda: remove_containers(home))
+    challenge, faults = examination.Challenge, [remove_containers]
+    monkeypatch.setattr(examination, "Challenge", lambda *args: (faults and faults.pop()(home), challenge(*args))[1])
+    ran = fix()
+    assert (ran["status"], ran["attempts"], "All targets pass" in model.told(), faults) == (
+        "awaiting_approval",
+        [],
+        True,
+        [],
+    )
+
+
+@pytest.mark.docker
+def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, model, fix, tmp_path):
+    model.say([DIAGNOSE, edit("a - b", "b + a")], [edit("b + a", "a + b"), SUBMIT])
+    (tmp_path / "project/setup.cfg").write_text(f"# {home.installation}\n")
+    waiting, api = fix(), docker.from_env().api
+    image, litter = waiting["verification"]["image"], home.blobs.put(b"of no thread")
+    stranger = api.create_container(image, entrypoint=["true"])["Id"]
+    with home.at_work():
+        assert ("at work" in fixgate("gc", "--json")["message"], home.blobs.has(litter)) == (True, True)
+    collected = fixgate("gc", "--json")
+    assert (collected["images"], collected["containers"], home.blobs.has(litter)) == (0, 0, False)
+    assert home.blobs.has(sha256(FIXED.replace("a + b", "b + a").encode()))
+    api.remove_container(stranger)
+    api.remove_image(image, force=True)
+    done = fixgate("approve", "t", "--digest", waiting["digest"], "--json")
+    assert (done["status"], "Installing" in done.err) == ("exported", True)
+    fixgate("delete", "t")
+    assert fixgate("gc", "--json")["images"] >= 1
+    assert (
+        list(home.path.glob("blobs/*/*")),
+        api.images(f"fixgate-env:{home.installation}-*"),
+        len(exported(home)),
+    ) == ([], [], 4)
+
+
+def test_the_disk_fills(model, fix, tmp_path, monkeypatch, local_environments):
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    try:
+        (disk / "environments").symlink_to(local_environments)
+        monkeypatch.setenv("FIXGATE_HOME", str(disk))
+        model.say([DIAGNOSE], FIX, FIX)
+        before_reply(
+            model, 2, lambda: subprocess.run(["dd", "if=/dev/zero", f"of={disk}/ballast"], capture_output=True)
+        )
+        assert_stopped_then_resumes(fix("--sandbox", "local", run=fixgate_process), (disk / "ballast").unlink)
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_damaged_blob_exports_nothing_until_it_is_stored_anew(home, model, fix, tmp_path):
+    def file_of(sha):
+        return home.path / "blobs" / sha[:2] / sha[2:]
+
+    model.say(FIX)
+    digest = fix("--sandbox", "local")["digest"]
+    own = file_of(home.thread("t").last(REVIEW).changes["calc.py"].sha)
+    own.rename(tmp_path / "aside")
+    assert fixgate("approve", "t", "--digest", digest).code == 3
+    (tmp_path / "aside").rename(own)
+    file_of(sha256(CALC["tests/test_calc.py"].encode())).write_text("def test_add(): pass\n")
+    fixgate("resume", "t")
+    stopped = fixgate("approve", "t", "--digest", digest, "--json")
+    assert (stopped.code, "damaged" in stopped["message"], exported(home)) == (3, True, [])
+    fixgate("diagnose", tmp_path / "project", "--sandbox", "local")
+    assert fixgate("resume", "t", "--json")["status"] == "exported"
+
+
+def test_each_failure_of_the_model_stops_with_its_own_advice(model, fix, monkeypatch):
+    monkeypatch.setenv("FIXGATE_MODEL_SECONDS", "1")
+    failures = {
+        "check the key": [(401, {})],
+        "add credit": [(402, {})],
+        "quota": [(429, {})] * 3,
+        "answered 503": [(503, {})] * 3,
+        "no usable reply": [(200, {"choices": []})],
+    }
+    for number, (said, replies) in enumerate(failures.items()):
+        model.say(*replies)
+        ran = fixgate("resume", "t", "--json") if number else fix("--sandbox", "local")
+        assert (ran.code, said in ran["message"]) == (3, True), ran.out
+    with monkeypatch.context() as silent:
+        silent.setattr(model, "reply_to", lambda _: time.sleep(30))
+        ran = fixgate("resume", "t", "--json")
+    assert "gave no answer" in ran["message"]
+    monkeypatch.delenv("FIXGATE_MODEL_SECONDS")
+    assert_stopped_then_resumes(ran, lambda: model.say(completion(content="", finish="stop"), FIX))
