@@ -1,13 +1,13 @@
 """An OpenAI-compatible endpoint on loopback, with scripted replies."""
 
 import json
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+
+from evals.loopback import Loopback, Reply
 
 Json = dict[str, Any]
 
@@ -41,43 +41,25 @@ def completion(
     }
 
 
-class ModelServer:
+class ModelServer(Loopback):
     key = "sk-test-0123456789abcdef"
 
     def __init__(self) -> None:
+        super().__init__()
         self.replies: list[tuple[int, Json]] = []
         self.bodies: list[bytes] = []
         self.headers: list[Message] = []
         self.paths: list[str] = []
         self.times: list[float] = []
-        outer = self
+        self.url = f"{self.origin}/v1"
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
-
-            def do_POST(self) -> None:
-                outer.bodies.append(self.rfile.read(int(self.headers["content-length"])))
-                outer.times.append(time.perf_counter())
-                outer.headers.append(self.headers)
-                outer.paths.append(self.path)
-                status, body = outer.reply_to(outer.bodies[-1])
-                data = json.dumps(body).encode()
-                self.send_response(status)
-                self.send_header("content-type", "application/json")
-                self.send_header("content-length", str(len(data)))
-                self.send_header("retry-after-ms", "1")
-                self.end_headers()
-                self.wfile.write(data)
-
-            def handle(self) -> None:
-                with suppress(ConnectionError):
-                    super().handle()
-
-            def log_message(self, *_: Any) -> None:
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+    def respond(self, request: BaseHTTPRequestHandler, data: bytes) -> Reply:
+        self.bodies.append(data)
+        self.times.append(time.perf_counter())
+        self.headers.append(request.headers)
+        self.paths.append(request.path)
+        status, body = self.reply_to(data)
+        return status, {"content-type": "application/json", "retry-after-ms": 1}, json.dumps(body).encode()
 
     def reply_to(self, body: bytes) -> tuple[int, Json]:
         return self.replies.pop(0) if self.replies else (400, {"error": {"message": "no reply"}})
@@ -95,11 +77,3 @@ class ModelServer:
 
     def told(self, request: int = -1) -> str:
         return "\n".join(message["content"] or "" for message in json.loads(self.bodies[request])["messages"])
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()

@@ -13,8 +13,8 @@ from fixgate.export.receipt import Receipt
 from fixgate.export.recheck import read_receipt, rebuild
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
+from fixgate.verify.captured import Captured, GivenRepro
 from fixgate.verify.intake import capture_project
-from fixgate.verify.relocate import Captured, GivenRepro
 from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch, make_diff

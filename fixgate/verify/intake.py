@@ -15,8 +15,9 @@ from fixgate.core.text import count
 from fixgate.core.urls import is_url
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
+from fixgate.verify.captured import Captured, GivenRepro
 from fixgate.verify.hidden import capture_hidden
-from fixgate.verify.relocate import Captured, GivenRepro, relocated
+from fixgate.verify.relocate import relocated
 from fixgate.workspace.capture import capture, existing_folder
 from fixgate.workspace.clone import cloned
 from fixgate.workspace.config import project_settings

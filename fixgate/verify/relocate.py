@@ -3,13 +3,10 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.task import Incident
 from fixgate.core.text import some
 from fixgate.store.home import Home
 from fixgate.toolchains.manifests import read_json
@@ -17,6 +14,7 @@ from fixgate.toolchains.node.files import test_files
 from fixgate.toolchains.node.install import package_folders
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.dependencies import TEST_FILES
+from fixgate.verify.captured import Captured
 from fixgate.workspace.baseline import FILE, Baseline, File
 from fixgate.workspace.capture import capture
 from fixgate.workspace.config import NAME, parse_config
@@ -25,24 +23,6 @@ from fixgate.workspace.tree import Workspace
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "package.json", "go.mod", "go.work")
 _AT_THE_TOP = (*_MANIFESTS, NAME, "pytest.ini", "tox.ini", "conftest.py", "Pipfile", "manage.py")
-
-
-@dataclass(frozen=True)
-class GivenRepro:
-    name: str
-    data: bytes
-    placed: bool = False
-    """Whether `name` is its path in the project already."""
-    by: Literal["user", "model"] = "user"
-
-
-@dataclass(frozen=True)
-class Captured:
-    project: Project
-    hidden: Baseline | None
-    text: str = ""
-    incident: Incident = field(default_factory=Incident)
-    repro: GivenRepro | None = None
 
 
 def relocated(home: Home, captured: Captured, hidden: Path | None) -> Captured:

@@ -11,10 +11,10 @@ from fixgate.sandbox.bench import Bench, Site
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.registry import TOOLCHAINS, make_plan
+from fixgate.verify.captured import GivenRepro
 from fixgate.verify.freezing import with_targets
 from fixgate.verify.mistakes import other_reason, own_mistake
 from fixgate.verify.placement import places
-from fixgate.verify.relocate import GivenRepro
 from fixgate.verify.suite import first_run, run_past_crashes, site_for
 from fixgate.verify.triage import missing_dependencies, triage
 from fixgate.verify.verdict import shortfall

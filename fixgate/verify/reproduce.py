@@ -16,9 +16,9 @@ from fixgate.sandbox.local import WARNING
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.registry import make_plan
+from fixgate.verify.captured import Captured
 from fixgate.verify.freezing import with_targets
 from fixgate.verify.intake import capture_project
-from fixgate.verify.relocate import Captured
 from fixgate.verify.repro import with_repro
 from fixgate.verify.suite import first_run
 from fixgate.verify.suspects import rank_by_report

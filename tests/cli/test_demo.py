@@ -15,7 +15,9 @@ def test_each_sample_goes_through_to_an_export(name):
 
 
 @pytest.mark.docker
-@pytest.mark.parametrize("name", samples())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name != "invoice")) for name in samples()]
+)
 def test_another_route_and_a_recovery_reach_the_same_fix(name):
     runs = [fixgate("demo", name, "--json", "--replay", path) for path in samples()[name].folder.glob("replay-*.json")]
     assert [(ran["status"], ran["attempts"], ran["flags"]) for ran in runs] == [("awaiting_approval", [], [])] * 2

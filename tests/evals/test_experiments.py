@@ -25,7 +25,7 @@ pytestmark = pytest.mark.docker
 @pytest.fixture
 def smith(monkeypatch):
     with LangSmithServer() as server:
-        monkeypatch.setenv("LANGSMITH_ENDPOINT", server.url)
+        monkeypatch.setenv("LANGSMITH_ENDPOINT", server.origin)
         yield server
 
 

@@ -1,7 +1,11 @@
 """Each fault recovers or stops resumably, and is never a failed attempt or a pass."""
 
+import os
+import signal
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import docker
 import pytest
@@ -11,7 +15,7 @@ from fixgate.core.record import sha256
 from fixgate.store.thread import REVIEW
 from fixgate.verify import examination
 from support.projects import CALC, DIAGNOSE, FIX, FIXED, SUBMIT, call, edit, repository
-from support.running import containers, exported, fixgate, fixgate_process
+from support.running import containers, eventually, exported, fixgate, fixgate_process
 from support.services import engine_over_tcp
 
 TEST = [call("run_tests")]
@@ -51,6 +55,33 @@ def test_the_engine_goes_away_and_comes_back(model, fix, monkeypatch):
         ran = fix()
     assert_stopped_then_resumes(ran)
     assert len(model.requests) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.docker
+def test_a_real_engine_is_restarted_under_a_running_thread(model, fix, monkeypatch):
+    if os.getuid() or not os.environ.get("FIXGATE_BASE_IMAGE"):
+        pytest.skip("needs root and FIXGATE_BASE_IMAGE, for an engine of its own")
+    folder, script = Path(tempfile.mkdtemp(dir="/var/tmp")), Path(__file__).parents[2] / "scripts/start-engine"
+
+    def start():
+        return subprocess.check_output([script, folder], text=True).strip()
+
+    def stop():
+        os.kill(int((folder / "pid").read_text()), signal.SIGTERM)
+        eventually(lambda: not (folder / "pid").exists())
+
+    host = start()
+    try:
+        with subprocess.Popen(["docker", "save", os.environ["FIXGATE_BASE_IMAGE"]], stdout=subprocess.PIPE) as saved:
+            subprocess.run(["docker", "--host", host, "load", "-q"], stdin=saved.stdout, check=True)
+        monkeypatch.setenv("DOCKER_HOST", host)
+        model.say(TEST, [DIAGNOSE, edit(), *TEST, SUBMIT])
+        before_reply(model, 2, stop)
+        assert_stopped_then_resumes(fix(), start)
+    finally:
+        stop()
+        subprocess.run(["rm", "-rf", "--one-file-system", folder])
 
 
 @pytest.mark.docker

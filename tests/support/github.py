@@ -4,49 +4,32 @@ import base64
 import json
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from evals.loopback import Loopback
 from support.openapi import Operation, description
 from support.projects import git
 
 
-class GitHubServer:
+class GitHubServer(Loopback):
     token = "ghp_test0123456789abcdef"
 
     def __init__(self, folder):
         description()
+        super().__init__()
         self.folder, self.bare = folder, folder / "acme/calc.git"
         self.pulls, self.issues, self.requests, self.violations = [], {}, [], []
         self.faults = {"GET": [], "POST": []}
         """Each is a status, a body and headers, or a function that may return such."""
-        outer = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                url, data = urlsplit(self.path), self.rfile.read(int(self.headers["content-length"] or 0))
-                try:
-                    status, headers, body = (outer._api if url.path.startswith("/api/") else outer._git)(
-                        self, url, data
-                    )
-                except Exception as error:
-                    outer.violations.append(error)
-                    raise
-                self.send_response(status)
-                for name, value in {**headers, "content-length": len(body)}.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(body)
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
         self.api_url, self.url = f"{self.origin}/api/v3", f"{self.origin}/acme/calc.git"
+
+    def respond(self, request, data):
+        url = urlsplit(request.path)
+        try:
+            return (self._api if url.path.startswith("/api/") else self._git)(request, url, data)
+        except Exception as error:
+            self.violations.append(error)
+            raise
 
     def host(self, project):
         git(project, "branch", "-M", "main")
@@ -122,11 +105,6 @@ class GitHubServer:
         headers = dict(row.split(": ", 1) for row in head.decode().splitlines())
         return int(headers.pop("Status", "200")[:3]), headers, body
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
         assert self.violations == []

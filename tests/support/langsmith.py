@@ -1,11 +1,11 @@
 """A stand-in for LangSmith on loopback, for the real client."""
 
 import json
-import threading
 import uuid
 from email import message_from_bytes
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from evals.loopback import Loopback
 
 NOW = "2026-01-01T00:00:00+00:00"
 
@@ -18,30 +18,16 @@ def parts(kind, data):
     }
 
 
-class LangSmithServer:
+class LangSmithServer(Loopback):
     def __init__(self):
+        super().__init__()
         self.calls, self.datasets, self.examples, self.projects, self.runs, self.feedback = [], {}, {}, {}, {}, []
-        outer = self
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                url, data = urlsplit(self.path), self.rfile.read(int(self.headers["content-length"] or 0))
-                kind = self.headers["content-type"] or ""
-                body = parts(kind, data) if "multipart" in kind else json.loads(data or "null")
-                outer.calls.append((self.command, url.path))
-                reply = json.dumps(outer._answer(self.command, url.path, dict(parse_qsl(url.query)), body)).encode()
-                self.send_response(200)
-                self.send_header("content-length", str(len(reply)))
-                self.end_headers()
-                self.wfile.write(reply)
-
-            do_POST = do_PATCH = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+    def respond(self, request, data):
+        url, kind = urlsplit(request.path), request.headers["content-type"] or ""
+        body = parts(kind, data) if "multipart" in kind else json.loads(data or "null")
+        self.calls.append((request.command, url.path))
+        return 200, {}, json.dumps(self._answer(request.command, url.path, dict(parse_qsl(url.query)), body)).encode()
 
     def _answer(self, method, path, query, body):
         match method, path.strip("/").split("/"):
@@ -88,11 +74,3 @@ class LangSmithServer:
             case "POST", ["feedback"]:
                 self.feedback.append(body)
         return {}
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()

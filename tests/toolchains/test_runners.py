@@ -120,7 +120,11 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("name", PROJECTS)
+# These spend most of their time installing the runner.
+HEAVY = ("jest", "tap", "vitest, pnpm", "tape, yarn 4")
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in HEAVY)) for name in PROJECTS])
 def test_from_red_to_verified(home, tmp_path, name):
     files, options, targets = PROJECTS[name]
     project = Judged(home, tmp_path, files, sandbox="docker", **options)

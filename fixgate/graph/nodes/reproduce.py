@@ -11,7 +11,7 @@ from fixgate.store.thread import MISTAKE, REVIEW, TASK, Mistake
 from fixgate.tools.desk import Desk
 from fixgate.tools.pool import lease, release_editor
 from fixgate.tools.tidy import tidy
-from fixgate.verify.relocate import GivenRepro
+from fixgate.verify.captured import GivenRepro
 from fixgate.verify.repro import with_repro
 from fixgate.workspace.scope import REPRO_SCOPE, check_candidate
 from fixgate.workspace.views import working
