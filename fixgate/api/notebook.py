@@ -63,9 +63,10 @@ class Fix:
     async def acheckpoints(self) -> list[Checkpoint]:
         return [Checkpoint(*each) for each in await self._threads.checkpoints(self.thread_id)]
 
-    async def afork(self, checkpoint: Checkpoint, advice: str = "") -> "Fix":
+    async def afork(self, checkpoint: Checkpoint | str, advice: str = "") -> "Fix":
         """Go on from there, in the same thread. Only its latest candidate can be answered."""
-        return self._now(await self._threads.fork(self.thread_id, checkpoint.id, advice))
+        chosen = checkpoint if isinstance(checkpoint, str) else checkpoint.id
+        return self._now(await self._threads.fork(self.thread_id, chosen, advice))
 
     def approve(self, digest: str) -> "Fix":
         return _run(self.aapprove(digest))
@@ -82,7 +83,7 @@ class Fix:
     def checkpoints(self) -> list[Checkpoint]:
         return _run(self.acheckpoints())
 
-    def fork(self, checkpoint: Checkpoint, advice: str = "") -> "Fix":
+    def fork(self, checkpoint: Checkpoint | str, advice: str = "") -> "Fix":
         return _run(self.afork(checkpoint, advice))
 
     def _now(self, summary: Summary) -> "Fix":

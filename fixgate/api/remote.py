@@ -41,18 +41,45 @@ async def send(home: Home, thread: Thread, opening: Opening, answer: dict[str, s
         raise Refused(f"The program that started thread {thread.id} holds its checkpoints; go on there.")
     try:
         async with await blocking(_client, home, url) as client:
-            state: Any = await client.threads.get_state(thread.id)
-            paused = [each["value"] for task in state["tasks"] for each in task.get("interrupts") or ()]
-            run: dict[str, Any] = {"multitask_strategy": "reject", "raise_error": False}
-            if answer or any("reason" in value for value in paused):
-                run["command"] = {"resume": answer or True}
-            elif not state["next"]:
-                run["input"] = opening.request.given()
-            await client.runs.wait(thread.id, GRAPH, **run)
+            refusal = await _drive(client, thread.id, opening, answer)
     except Exception as error:
         if getattr(error, "status_code", None) == 409:
             raise Refused(f"The server is working on thread {thread.id}; let it finish.") from None
         raise _failed(url, error) from None
+    if refusal:
+        raise Refused(refusal)
+
+
+async def _drive(
+    client: "LangGraphClient", thread_id: str, opening: Opening, answer: dict[str, str] | None
+) -> str | None:
+    """Why the answer was not taken, if it was not. Any other failure is in the ledger."""
+
+    async def run(**fields: Any) -> None:
+        await client.runs.wait(thread_id, GRAPH, multitask_strategy="reject", raise_error=False, **fields)
+
+    async def pending(key: str) -> Any:
+        state: Any = await client.threads.get_state(thread_id)
+        values = [each["value"] for task in state["tasks"] for each in task.get("interrupts") or ()]
+        return next((value for value in values if key in value), None)
+
+    # An answer to a thread that is not at its gate would be dropped, so it is brought there first.
+    if not (answer and await pending("digest")):
+        await run(
+            **({"command": {"resume": True}} if await pending("reason") else await onward(client, thread_id, opening))
+        )
+    if answer is None:
+        return None
+    if (gate := await pending("digest")) is None or gate["digest"] != answer["digest"]:
+        return f"Thread {thread_id} is not waiting on that candidate; see `fixgate show {thread_id}`."
+    await run(command={"resume": answer})
+    return again["refusal"] if (again := await pending("digest")) else None
+
+
+async def onward(client: "LangGraphClient", thread_id: str, opening: Opening) -> dict[str, Any]:
+    """The fields of a run that takes a thread on from where it stopped."""
+    state: Any = await client.threads.get_state(thread_id)
+    return {} if state["next"] or state["tasks"] else {"input": opening.request.given()}
 
 
 async def forget(home: Home, thread: Thread, url: str) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import getpass
 import importlib
 import secrets
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -43,6 +44,18 @@ class Threads:
 
     def all(self) -> list[Summary]:
         return [summarize(self.home.thread(thread_id)) for thread_id in self.home.ledger.threads()]
+
+    def is_abandoned(self, thread: Thread) -> bool:
+        """It counts as running, and no process is at work on it. Between two nodes none is for a moment."""
+        for _ in range(3):
+            for name in ("thread", "node"):
+                if (release := self.home.database.try_lock(f"{name} {thread.id}")) is None:
+                    return False
+                release()
+            if thread.standing.status != "running":
+                return False
+            time.sleep(0.1)
+        return True
 
     def exported(self, thread_id: str, name: str) -> bytes:
         """The `patch`, `pr_body` or `receipt`, on whichever machine it was written."""

@@ -27,7 +27,7 @@ Graph = CompiledStateGraph[State, Context, Input, Output]
 
 # Each node, and where it may send the thread. Any of them may also end in `needs_human`.
 ROUTES = {
-    reproduce: ["diagnose", "write_repro", "approve"],
+    reproduce: ["diagnose", "write_repro", "approve", END],
     write_repro: ["run_tools", "reproduce"],
     diagnose: ["run_tools"],
     edit: ["run_tools"],
@@ -46,7 +46,7 @@ def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
     builder.add_edge(START, "reproduce")
     for body, routes in ROUTES.items():
         routes = routes if body is needs_human else [*routes, "needs_human"]
-        builder.add_node(body.__name__, _routed(node(body), routes), destinations=tuple(routes))
+        builder.add_node(body.__name__, _routed(node(body), routes))
         builder.add_conditional_edges(body.__name__, _router(routes), routes)
     return builder.compile(checkpointer=checkpointer, name="fix")
 

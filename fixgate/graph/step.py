@@ -1,8 +1,8 @@
 """What every node is given, and the one error boundary around them all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -52,17 +52,25 @@ def node(body: Callable[[Step], Awaitable[State]]) -> Any:
         step = await blocking(_step, state, runtime)
         try:
             with listening(runtime.stream_writer), with_spare(step.home, step.thread.id):
-                async with held(step.home.at_work()) if not covered.get() else nullcontext():
+                async with nullcontext() if covered.get() else held(_working(step)):
                     return await body(step)
         except (NeedsHuman, Refused) as error:
             return await blocking(_hand_over, step, error)
         except GraphBubbleUp:
             raise
         except BaseException as error:
+            if isinstance(error, FixgateError) and runtime.server_info:
+                runtime.stream_writer({"kind": "notice", "text": str(error)})
             await asyncio.shield(blocking(_abandon, step, error))
             raise
 
     return run
+
+
+@contextmanager
+def _working(step: Step) -> Iterator[None]:
+    with step.home.at_work(), step.home.lock(f"node {step.thread.id}", shared=True):
+        yield
 
 
 def _step(state: State, runtime: Runtime[Context]) -> Step:

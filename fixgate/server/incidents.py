@@ -2,7 +2,7 @@
 
 import uuid
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from langgraph_sdk import get_client
 from langgraph_sdk.errors import ConflictError
@@ -10,16 +10,17 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from fixgate.api.remote import GRAPH
+from fixgate.api.remote import GRAPH, onward
 from fixgate.api.summary import BRIEF, Summary
 from fixgate.api.threads import Threads
 from fixgate.core import request as requests
 from fixgate.core.activity import blocking, held
 from fixgate.core.errors import NeedsHuman, UsageError
+from fixgate.core.text import storable
 from fixgate.export.handover import hand_over
 from fixgate.graph.opening import freeze_task, open_on_server
 from fixgate.server.replies import NotFound, read_json
-from fixgate.store.thread import OPENING, Thread
+from fixgate.store.thread import OPENING, Opening, Thread
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "fixgate:incident")
 _OWN_NAMES = {"id": "incident", "repository": "repo", "report": "task"}
@@ -30,15 +31,10 @@ def thread_id_of(incident: str) -> str:
     return str(uuid.uuid5(_NAMESPACE, incident))
 
 
-def read_incident(body: object) -> requests.Request:
+def read_incident(body: dict[str, Any]) -> requests.Request:
     """Beside the incident's own fields, any of the graph's input may be given."""
-    if not isinstance(body, dict):
-        raise UsageError("An incident is a JSON object, with at least an `id`.")
-    fields = {_OWN_NAMES.get(name, str(name)): value for name, value in body.items() if value not in (None, "")}
-    if isinstance(fields.get("incident"), int):
-        fields["incident"] = str(fields["incident"])
-    if "incident" not in fields:
-        raise UsageError("An incident needs an `id`, by which a second delivery is known.")
+    fields = {_OWN_NAMES.get(name, name): value for name, value in body.items() if value not in (None, "")}
+    fields["incident"] = _id_of(body)
     match fields.pop("reproduction_test", None):
         case None:
             pass
@@ -46,24 +42,38 @@ def read_incident(body: object) -> requests.Request:
             fields |= {"repro": name, "repro_text": content}
         case _:
             raise UsageError("`reproduction_test` must be an object with the file's `name` and `content`.")
-    return requests.parse_request(fields)
+    try:
+        return requests.parse_request(fields)
+    except UsageError as error:
+        message = str(error)
+        for own, inner in _OWN_NAMES.items():
+            message = message.replace(f"`{inner}`", f"`{own}`") if own in body else message
+        raise UsageError(message) from None
+
+
+def _id_of(body: object) -> str:
+    if not isinstance(body, dict):
+        raise UsageError("An incident is a JSON object, with at least an `id`.")
+    if type(given := body.get("id", body.get("incident"))) not in (str, int) or not str(given).strip():
+        raise UsageError("An incident needs an `id`, as text or a number, by which a second delivery is known.")
+    return storable(str(given))
 
 
 async def post_fix(request: Request) -> Response:
-    incident = read_incident(await read_json(request))
-    threads = await blocking(Threads)
-    thread = threads.home.thread(thread_id_of(incident.incident or ""))
+    body, threads = await read_json(request), await blocking(Threads)
+    thread = threads.home.thread(thread_id_of(_id_of(body)))
     async with held(threads.home.lock(f"incident {thread.id}")):
-        is_new = await blocking(_record, threads, thread, incident)
-        if run_input := await blocking(_unstarted, thread):
-            await _start(thread.id, run_input)
+        is_new = await blocking(_record, threads, thread, cast(dict[str, Any], body))
+        # A second delivery takes up an incident that a crash left behind.
+        if await blocking(lambda: thread.standing.status == "running" if is_new else threads.is_abandoned(thread)):
+            await _start(thread.id, await blocking(lambda: thread.opening))
     return JSONResponse(_described(await blocking(threads.show, thread.id)), 202 if is_new else 200)
 
 
-def _record(threads: Threads, thread: Thread, incident: requests.Request) -> bool:
+def _record(threads: Threads, thread: Thread, body: dict[str, Any]) -> bool:
     if thread.get(OPENING):
         return False
-    open_on_server(threads.home, thread, incident, unattended=True)
+    open_on_server(threads.home, thread, incident := read_incident(body), unattended=True)
     if not (incident.repo or incident.sample):
         try:
             freeze_task(threads.home, thread)
@@ -73,16 +83,12 @@ def _record(threads: Threads, thread: Thread, incident: requests.Request) -> boo
     return True
 
 
-def _unstarted(thread: Thread) -> dict[str, object] | None:
-    """A second delivery starts an incident whose first was recorded and then lost."""
-    return thread.opening.request.given() if thread.standing.status == "running" and not thread.captured else None
-
-
-async def _start(thread_id: str, run_input: Any) -> None:
+async def _start(thread_id: str, opening: Opening) -> None:
     client = await blocking(get_client, api_key=None)
     await client.threads.create(thread_id=thread_id, graph_id=GRAPH, if_exists="do_nothing")
     with suppress(ConflictError):
-        await client.runs.create(thread_id, GRAPH, input=run_input, multitask_strategy="reject", durability="sync")
+        fields = await onward(client, thread_id, opening)
+        await client.runs.create(thread_id, GRAPH, multitask_strategy="reject", durability="sync", **fields)
 
 
 async def get_fix(request: Request) -> Response:
@@ -108,7 +114,7 @@ def download(data: bytes, name: str) -> Response:
 
 async def get_status(request: Request) -> Response:
     found, ended = await blocking(lambda: Threads().all()), ("exported", "denied")
-    shown = [each for each in found if request.query_params.get("all") or each.status not in ended]
+    shown = [each for each in found if request.query_params.get("all") in ("1", "true") or each.status not in ended]
     return JSONResponse({"fixes": [_described(each, BRIEF) for each in shown]})
 
 

@@ -132,16 +132,16 @@ def _find(thread_id: str) -> tuple[Threads, Thread]:
 
 def _thread_page(thread_id: str, status: int, problem: str, feedback: str = "") -> Response:
     busy, (threads, thread) = _is_working(thread_id), _find(thread_id)
-    summary = threads.show(thread.id)
+    abandoned, summary = not busy and threads.is_abandoned(thread), threads.show(thread.id)
     return page(
         "thread",
         status,
         problem,
-        refresh=2 * ((busy or summary.status == "running") and not problem),
+        refresh=2 * ((busy or summary.status == "running") and not (problem or abandoned)),
         summary=summary,
         csrf=access().sign(thread.id, summary.digest or ""),
         feedback=feedback,
-        resumable=summary.status != "running" and can_resume(thread),
+        resumable=abandoned or (summary.status != "running" and can_resume(thread)),
         downloads=_DOWNLOADS,
     )
 

@@ -26,11 +26,15 @@ def gate(client, thread):
 def test_stream_read_fork_answer_and_delete(server, job):
     client = server.client
     thread = client.threads.create()["thread_id"]
+    assert "no sample" in client.runs.wait(thread, "fix", input={"sample": "misspelt"})["message"]
     events = [part.data for part in client.runs.stream(thread, "fix", input=job([DIAGNOSE], [edit(), SUBMIT]), stream_mode="custom") if part.event == "custom"]  # fmt: skip
     assert {"step", "call", "result"} <= {event["kind"] for event in events}
     digest = gate(client, thread)["digest"]
     client.runs.wait(thread, "fix", command={"resume": {"decision": "approve", "digest": "0" * 64}})
     assert "not the digest" in gate(client, thread)["refusal"]
+
+    client.runs.wait(thread, "fix", input={"sample": "invoice"})
+    assert (gate(client, thread)["digest"], "either" in gate(client, thread)["refusal"]) == (digest, True)
 
     (before_edit,) = [state for state in client.threads.get_history(thread, limit=50) if state["next"] == ["edit"]]
     client.runs.wait(thread, "fix", checkpoint=before_edit["checkpoint"])
@@ -57,6 +61,17 @@ def test_the_running_command_stops(server, job, how):
         eventually(lambda: "was stopped" in fixgate("show", thread, "--json")["message"])
     else:
         assert thread not in Home().ledger.threads()
+
+
+@pytest.mark.docker
+def test_an_approval_is_not_lost_behind_a_fork_that_stopped_half_way(server, job):
+    client = server.client
+    thread = client.threads.create()["thread_id"]
+    client.runs.wait(thread, "fix", input=job())
+    digest = gate(client, thread)["digest"]
+    (earlier,) = [state for state in client.threads.get_history(thread, limit=50) if state["next"] == ["run_tools"]]
+    client.runs.wait(thread, "fix", checkpoint=earlier["checkpoint"], interrupt_before=["verify"])
+    assert fixgate("approve", thread, "--digest", digest, "--json")["status"] == "exported"
 
 
 def test_the_drawing_and_the_schemas_are_complete(server):

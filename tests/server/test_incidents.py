@@ -5,7 +5,7 @@ import pytest
 
 from evals.servers import serving
 from support.incident import GREEN, REPRO, REPRO_PATH, TRACE, fix_with
-from support.projects import replay, repository
+from support.projects import FIX, call, replay, repository
 from support.running import eventually, fixgate
 
 
@@ -44,7 +44,26 @@ def test_one_incident_is_one_thread_and_its_files_follow_the_approval(http, root
 def test_an_incident_without_a_repository_is_kept(http):
     kept = http.post("/fix", json={"id": 77, "report": TRACE}).json()
     assert (kept["status"], "names no repository" in kept["message"]) == ("needs_human", True)
-    assert http.get("/fix/77").json() == kept
+    assert http.get("/fix/77").json() == http.post("/fix", json={"id": "77", "unknown": 1}).json() == kept
+
+
+@pytest.mark.docker
+def test_a_second_delivery_takes_up_what_a_killed_server_left(home, tmp_path):
+    pause = call("run_command", command="python -c 'import time; time.sleep(3)'")
+    incident = {
+        "id": "a",
+        "repository": str(repository(tmp_path / "project")),
+        "replay": replay(tmp_path, [pause], FIX),
+    }
+    env = {"FIXGATE_ALLOWED_ROOTS": str(tmp_path), "FIXGATE_API_TOKEN": "t"}
+    with serving(tmp_path, env) as server:
+        thread = home.thread(httpx.post(f"{server.url}/fix", json=incident, headers=server.headers).json()["thread_id"])
+        eventually(lambda: thread.usage().calls, 200)
+    with serving(tmp_path, env) as server:
+        http = httpx.Client(base_url=server.url, headers=server.headers, timeout=60)
+        assert 'value="resume"' in http.get(f"/review/{thread.id}").text
+        http.post("/fix", json=incident)
+        assert (settled(http, "a")["status"], thread.usage().calls) == ("awaiting_approval", 2)
 
 
 def test_an_incident_without_a_sandbox_is_kept(tmp_path, no_engine):

@@ -1,5 +1,7 @@
+from typing import cast
+
 from fixgate.core.activity import blocking, emit
-from fixgate.core.errors import NeedsHuman, Refused
+from fixgate.core.errors import NeedsHuman, Refused, UsageError
 from fixgate.core.request import parse_request
 from fixgate.core.task import Task
 from fixgate.core.text import count
@@ -7,7 +9,7 @@ from fixgate.graph import prompts
 from fixgate.graph.opening import freeze_task, open_on_server, open_thread
 from fixgate.graph.state import FORMAT, Input, State, adding
 from fixgate.graph.step import Step
-from fixgate.store.thread import MISTAKE, REVIEW, TASK, Mistake
+from fixgate.store.thread import MISTAKE, OPENING, REVIEW, TASK, Mistake
 from fixgate.tools.desk import Desk
 from fixgate.tools.pool import lease, release_editor
 from fixgate.tools.tidy import tidy
@@ -19,7 +21,24 @@ from fixgate.workspace.views import working
 
 async def reproduce(step: Step) -> State:
     """Capture the source, freeze the task and show that it fails. A test that the model wrote is judged here."""
-    return await blocking(_reproduce, step)
+    try:
+        return await blocking(_reproduce, step)
+    except UsageError as error:
+        if not step.runtime.server_info:
+            raise
+        return await blocking(_refuse_input, step, error)
+
+
+def _refuse_input(step: Step, error: UsageError) -> State:
+    """A server hides an exception's words, and the input would stay in the state and spoil every later run."""
+    opening = step.thread.get(OPENING)
+    recorded = opening.request.given() if opening else {}
+    mended = cast(State, {key: recorded.get(key) for key in Input.__annotations__ if key in step.state})
+    if step.thread.standing.status == "awaiting_approval":
+        return {**mended, "route": "approve", "refusal": str(error)}
+    if opening and not step.thread.captured:
+        step.thread.stand("error", str(error), detail=error.detail)
+    return {**mended, "route": "__end__", "status": "error", "message": str(error)}
 
 
 def _reproduce(step: Step) -> State:
