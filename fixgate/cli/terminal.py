@@ -73,9 +73,9 @@ class Terminal:
 
     def _print(self, console: Console, lines: Iterable[Line]) -> None:
         """Everything passes through here, so nothing from a repository or a model is ever markup or an escape."""
-        for line in lines:
-            console.print(
-                Text(
-                    visible(line.text).encode(console.encoding, "backslashreplace").decode(console.encoding), line.style
-                )
-            )
+        shown = [
+            Text(visible(line.text).encode(console.encoding, "backslashreplace").decode(console.encoding), line.style)
+            for line in lines
+        ]
+        if shown:
+            console.print(Text("\n").join(shown))
