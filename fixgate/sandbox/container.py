@@ -88,6 +88,7 @@ class ContainerSandbox:
         return dict(self._listed.values())
 
     def close(self) -> None:
+        self.lost = True
         self._remove()
         self._channel.close()
 

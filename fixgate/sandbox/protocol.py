@@ -34,7 +34,7 @@ class Sandbox(Protocol):
     work: str
     scratch: str
     lost: bool
-    """It has raised SandboxLost, and is of no further use."""
+    """It is closed or has raised SandboxLost, and is of no further use."""
 
     def run(
         self,
