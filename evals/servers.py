@@ -14,8 +14,9 @@ from pathlib import Path
 from langgraph_sdk import get_sync_client
 from langgraph_sdk.client import SyncLangGraphClient
 
+from fixgate.server.serve import QUIET
+
 SERVE = (sys.executable, "-m", "fixgate", "serve")
-QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "OTEL_ENABLED": "false"}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fixgate.api import remote
 from fixgate.api.checkpoints import checkpoints
 from fixgate.api.summary import Summary, summarize
 from fixgate.core.activity import Listener, blocking, held, listening
-from fixgate.core.errors import FixgateError, NeedsHuman, Refused, Unavailable, UsageError, refused_by_system
+from fixgate.core.errors import FixgateError, Refused, Unavailable, UsageError, refused_by_system
 from fixgate.core.request import Request
 from fixgate.graph.context import Context
 from fixgate.graph.gate import read_answer
@@ -171,22 +171,17 @@ class Threads:
                 await driver.go_on()
 
     def _reproduce(self, thread: Thread) -> bool:
-        from fixgate.export.handover import hand_over
-        from fixgate.graph.opening import freeze_task
+        from fixgate.graph.opening import freeze_or_hand_over
         from fixgate.tools.pool import release, with_spare
 
+        goes_on = False
         try:
             with with_spare(self.home, thread.id):
-                freeze_task(self.home, thread)
-        except NeedsHuman as error:
-            release(self.home, thread.id)
-            thread.stand("needs_human", str(error), error.reason, error.detail)
-            hand_over(self.home, thread)
-            return False
-        except BaseException:
-            release(self.home, thread.id)
-            raise
-        return True
+                goes_on = freeze_or_hand_over(self.home, thread)
+        finally:
+            if not goes_on:
+                release(self.home, thread.id)
+        return goes_on
 
     @asynccontextmanager
     async def _driving(self, thread: Thread) -> AsyncIterator["Driver"]:

@@ -1,5 +1,6 @@
 """Settings from the environment. No `.env` file is read: the current folder is somebody's repository."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -69,6 +70,11 @@ class Settings(BaseSettings):
     github_api_url: Annotated[Url, AfterValidator(check_url), AfterValidator(lambda url: url.rstrip("/"))] = Field(
         default="https://api.github.com", validation_alias="GITHUB_API_URL"
     )
+
+    @property
+    def roots(self) -> list[Path]:
+        """`allowed_roots`, resolved."""
+        return [Path(root).expanduser().resolve() for root in (self.allowed_roots or "").split(os.pathsep) if root]
 
 
 class _LimitSettings(BaseSettings, Limits):

@@ -62,7 +62,6 @@ def _check_history(settings: Settings, folder: Path) -> None:
 
 
 def _check_path(settings: Settings, name: str, path: Path) -> None:
-    roots = [Path(root).expanduser().resolve() for root in (settings.allowed_roots or "").split(os.pathsep) if root]
     real = Path(os.path.realpath(path)) if path.is_absolute() and "\0" not in str(path) else None
-    if real is None or not any(map(real.is_relative_to, roots)) or real.is_relative_to(settings.home):
+    if real is None or not any(map(real.is_relative_to, settings.roots)) or real.is_relative_to(settings.home):
         raise NotAllowed(f"The `{name}` is not an absolute path within FIXGATE_ALLOWED_ROOTS; name one that is.")

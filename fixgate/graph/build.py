@@ -60,17 +60,21 @@ def _routed(run: Any, routes: list[str]) -> Any:
 
     async def routed(state: State, runtime: Runtime[Context]) -> Any:
         update = await run(state, runtime)
-        return Command(update=update, goto=update["route"] if update["route"] in routes else routes[0])
+        return Command(update=update, goto=_chosen(update, routes))
 
     return routed
 
 
 def _router(routes: list[str]) -> Callable[[State], Any]:
     async def route(state: State) -> str:
-        # A caller who edits the state as some node gets that node's first route. Each node checks the ledger anyway.
-        return state["route"] if state.get("route") in routes else routes[0]
+        return _chosen(state, routes)
 
     return route
+
+
+def _chosen(state: State, routes: list[str]) -> str:
+    """A caller who edits the state as some node gets that node's first route. Each node checks the ledger anyway."""
+    return state["route"] if state.get("route") in routes else routes[0]
 
 
 graph = build_graph()

@@ -11,6 +11,7 @@ from fixgate.core.samples import find_sample
 from fixgate.core.settings import load_limits
 from fixgate.core.task import Task
 from fixgate.core.urls import is_url
+from fixgate.export.handover import hand_over
 from fixgate.graph.admission import admit, admit_source
 from fixgate.graph.model.endpoint import choose_endpoint
 from fixgate.graph.model.replay import load_replies
@@ -55,6 +56,17 @@ def freeze_task(home: Home, thread: Thread) -> Task | None:
                 emit("step", "No test shows the reported bug, so the model writes one first")
                 thread.add(DRAFT, lack.draft)
         return thread.get(TASK)
+
+
+def freeze_or_hand_over(home: Home, thread: Thread) -> bool:
+    """Outside the graph, where no node would record a need for a human. Whether the thread can go on."""
+    try:
+        freeze_task(home, thread)
+    except NeedsHuman as error:
+        thread.stand("needs_human", str(error), error.reason, error.detail)
+        hand_over(home, thread)
+        return False
+    return True
 
 
 def _reproduce(home: Home, opening: Opening) -> Task:

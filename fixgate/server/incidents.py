@@ -15,10 +15,9 @@ from fixgate.api.summary import BRIEF, Summary
 from fixgate.api.threads import Threads
 from fixgate.core import request as requests
 from fixgate.core.activity import blocking, held
-from fixgate.core.errors import NeedsHuman, UsageError
+from fixgate.core.errors import UsageError
 from fixgate.core.text import storable
-from fixgate.export.handover import hand_over
-from fixgate.graph.opening import freeze_task, open_on_server
+from fixgate.graph.opening import freeze_or_hand_over, open_on_server
 from fixgate.server.replies import NotFound, read_json
 from fixgate.store.thread import OPENING, Opening, Thread
 
@@ -75,11 +74,7 @@ def _record(threads: Threads, thread: Thread, body: dict[str, Any]) -> bool:
         return False
     open_on_server(threads.home, thread, incident := read_incident(body), unattended=True)
     if not (incident.repo or incident.sample):
-        try:
-            freeze_task(threads.home, thread)
-        except NeedsHuman as error:
-            thread.stand("needs_human", str(error), error.reason)
-            hand_over(threads.home, thread)
+        freeze_or_hand_over(threads.home, thread)
     return True
 
 

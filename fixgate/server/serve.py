@@ -4,7 +4,6 @@ import os
 import secrets
 import socket
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, cast
 
 from fixgate.api.remote import GRAPH, TOKEN_FILE
@@ -14,7 +13,7 @@ from fixgate.core.settings import load_limits
 from fixgate.store.home import Home
 
 HOST = "127.0.0.1"
-_QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "OTEL_ENABLED": "false"}
+QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "OTEL_ENABLED": "false"}
 _DEFAULTS = {"LOG_LEVEL": "ERROR", "LANGSMITH_TRACING": "false", "LANGGRAPH_STRICT_MSGPACK": "true"}
 
 
@@ -38,11 +37,9 @@ def prepare(home: Home, port: int) -> str | None:
 
 
 def run(home: Home, port: int, jobs: int, token: str | None) -> None:
-    roots = [
-        str(Path(root).expanduser().resolve()) for root in (home.settings.allowed_roots or "").split(os.pathsep) if root
-    ]
-    own = {"FIXGATE_SERVED": "1", "FIXGATE_HOME": str(home.path), "FIXGATE_ALLOWED_ROOTS": os.pathsep.join(roots)}
-    os.environ.update(_DEFAULTS | os.environ | _QUIET | own | ({"FIXGATE_API_TOKEN": token} if token else {}))
+    roots = os.pathsep.join(map(str, home.settings.roots))
+    own = {"FIXGATE_SERVED": "1", "FIXGATE_HOME": str(home.path), "FIXGATE_ALLOWED_ROOTS": roots}
+    os.environ.update(_DEFAULTS | os.environ | QUIET | own | ({"FIXGATE_API_TOKEN": token} if token else {}))
     # The server keeps its list of threads in the current folder, and imports from it.
     (folder := home.path / "server" / str(port)).mkdir(parents=True, exist_ok=True)
     os.chdir(folder)

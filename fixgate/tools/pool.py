@@ -63,7 +63,7 @@ def with_spare(home: Home, thread: str) -> Iterator[None]:
 @contextmanager
 def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace], Bench]]:
     """Yields the way to a sandbox that holds a workspace."""
-    benches = Benches(lambda: site_for(home, task), _take(home, thread, task.hash))
+    benches = Benches(lambda: site_for(home, task), _take((home.installation, thread), task.hash))
     try:
         yield benches.open
     except BaseException:
@@ -79,7 +79,7 @@ def lease(home: Home, thread: str, task: Task) -> Iterator[Callable[[Workspace],
 
 
 def release_editor(home: Home, thread: str) -> None:
-    _take(home, thread, None)
+    _take((home.installation, thread), None)
 
 
 def release(home: Home, thread: str) -> None:
@@ -92,16 +92,14 @@ def _give_up_one() -> None:
     for spare in [spare for spare in list(_spares.values()) if spare][:1]:
         spare.close()
     for key in list(_kept)[:1]:
-        if kept := _kept.pop(key, None):
-            kept.timer.cancel()
-            kept.bench.sandbox.close()
+        _take(key, None)
 
 
 when_full.append(_give_up_one)
 
 
-def _take(home: Home, thread: str, task: str | None) -> Bench | None:
-    if (kept := _kept.pop((home.installation, thread), None)) is None:
+def _take(key: tuple[str, str], task: str | None) -> Bench | None:
+    if (kept := _kept.pop(key, None)) is None:
         return None
     kept.timer.cancel()
     if kept.task == task:
