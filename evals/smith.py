@@ -11,6 +11,7 @@ from langsmith.schemas import Example
 from langsmith.utils import LangSmithError
 
 from fixgate.core.errors import Unavailable
+from fixgate.core.text import gist
 
 Json = dict[str, Any]
 
@@ -58,7 +59,7 @@ class Evaluation:
                 )
             client.flush()
         except LangSmithError as error:
-            cause = " ".join(str(error).split())[:200]
+            cause = gist(error)
             raise Unavailable(f"LangSmith failed ({cause}); run again to go on, or give `--no-upload`.") from None
 
     def _id(self, name: str, within: uuid.UUID = uuid.NAMESPACE_URL) -> uuid.UUID:

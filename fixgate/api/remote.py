@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from fixgate.core.activity import blocking
 from fixgate.core.errors import Refused, Unavailable
+from fixgate.core.text import gist
 from fixgate.store.home import Home
 from fixgate.store.thread import Opening, Thread
 
@@ -91,5 +92,5 @@ async def forget(home: Home, thread: Thread, url: str) -> None:
 
 
 def _failed(url: str, error: Exception) -> Unavailable:
-    cause = " ".join(str(error).split())[:200] or type(error).__name__
+    cause = gist(error) or type(error).__name__
     return Unavailable(f"The server at {url}, which holds this thread, failed ({cause}); check that it runs.")

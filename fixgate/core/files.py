@@ -5,21 +5,24 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from fixgate.core.data import dig, parse_json
 from fixgate.core.errors import UsageError
+from fixgate.core.record import require_format
+from fixgate.core.settings import current_settings
 from fixgate.core.text import decode
-
-MAX_INPUT_BYTES = 64 * 2**20
 
 
 def read_input(path: Path, what: str) -> bytes:
+    most = current_settings().max_input_mb
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_INPUT_BYTES + 1)
+            data = file.read(most * 2**20 + 1)
     except OSError as error:
         raise UsageError(f"Cannot read the {what} {path} ({error.strerror}); check the path.") from None
-    if len(data) > MAX_INPUT_BYTES:
-        raise UsageError(f"The {what} {path} is larger than {MAX_INPUT_BYTES // 2**20} MiB; check the path.")
+    if len(data) > most * 2**20:
+        raise UsageError(f"The {what} {path} is larger than {most} MiB; check the path, or raise FIXGATE_MAX_INPUT_MB.")
     return data
 
 
@@ -33,6 +36,16 @@ def input_text(data: bytes, what: str) -> str:
 
 def read_input_text(path: Path, what: str) -> str:
     return input_text(read_input(path, what), f"The {what} {path}")
+
+
+def read_versioned(path: Path, what: str, known: int) -> Any:
+    """A JSON file in one of Fixgate's own formats."""
+    try:
+        stored = parse_json(read_input_text(path, what))
+    except ValueError as error:
+        raise UsageError(f"The {what} {path} cannot be read as JSON ({error}); check the file.") from None
+    require_format(f"The {what} {path}", dig(stored, "format"), known)
+    return stored
 
 
 @contextmanager

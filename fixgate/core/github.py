@@ -12,6 +12,7 @@ from fixgate import __version__
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.errors import FixgateError
 from fixgate.core.settings import Settings
+from fixgate.core.text import gist
 
 API_VERSION = "2022-11-28"
 TRIES, MAX_PAGES, MAX_WAIT_SECONDS = 4, 50, 150
@@ -94,7 +95,7 @@ class GitHub:
         with suppress(ValueError, AttributeError, TypeError):
             body = response.json()
             said = ": ".join([str(body.get("message", "")), *map(_problem, body.get("errors") or ())])
-        said = " ".join(said.replace(self._token or "\0", "****").split())[:300].rstrip(".")
+        said = gist(said.replace(self._token or "\0", "****"))
         advice = _ADVICE.get(status, "wait")
         if wait is not None:
             until = datetime.fromtimestamp(time.time() + min(wait, 1e6), UTC)

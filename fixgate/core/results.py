@@ -13,6 +13,10 @@ Excuse = Literal["not_selected", "flaky", "changing_id", "sandbox", "missing_dep
 WHOLE_SUITE = "(the whole suite)"
 
 
+def weakness(strength: Strength) -> int:
+    return get_args(Strength).index(strength)
+
+
 class Case(Record):
     """One reported test."""
 
@@ -70,6 +74,8 @@ class Report(Record):
     output: str = ""
     touched: list[str] = []
     """Captured files that were changed or deleted in the sandbox."""
+    unread: str = ""
+    """Why the runner's report could not be read, if it was past a limit."""
 
     def having(self, outcome: Outcome) -> list[Case]:
         return [case for case in self.cases if case.outcome == outcome]

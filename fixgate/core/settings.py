@@ -1,6 +1,7 @@
 """Settings from the environment. No `.env` file is read: the current folder is somebody's repository."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -51,6 +52,12 @@ class Settings(BaseSettings):
     install_seconds: PositiveInt = 1800
     max_files: PositiveInt = 200_000
     max_source_mb: PositiveInt = 2048
+    max_input_mb: PositiveInt = 64
+    max_request_mb: PositiveInt = 4
+    max_report_mb: PositiveInt = 128
+    max_printed_mb: PositiveInt = 32
+    max_nesting: int = Field(default=100, ge=20, le=200)
+    """A checkpoint holds 255 levels, and needs some of them itself."""
     max_sandboxes: int = Field(default=16, ge=2)
     database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
 
@@ -86,6 +93,16 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         raise _bad_setting(error) from None
+
+
+def current_settings() -> Settings:
+    """Read again only when the environment has changed: each reading would be a fifth of a graph's step."""
+    return _settings_of(tuple(os.environ.items()))
+
+
+@lru_cache(maxsize=1)
+def _settings_of(_: object) -> Settings:
+    return load_settings()
 
 
 def load_limits() -> dict[str, object]:

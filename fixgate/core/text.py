@@ -67,6 +67,11 @@ def plain(output: str) -> str:
     return storable(_ANSI.sub("", output))
 
 
+def gist(said: object, most: int = 300) -> str:
+    """Another program's words, on one line, to be quoted inside a sentence."""
+    return " ".join(str(said).split())[:most].rstrip(".")
+
+
 def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text

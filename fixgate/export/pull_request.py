@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from fixgate.core.activity import emit
+from fixgate.core.data import dig
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.git import GitError
 from fixgate.core.github import TRIES, GitHub, GitHubError, pause
@@ -13,7 +14,6 @@ from fixgate.core.remotes import connected
 from fixgate.core.settings import Settings
 from fixgate.core.task import PullRequestPlace
 from fixgate.export.branch import Commit, require_alike
-from fixgate.toolchains.manifests import dig
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,14 @@
 
 import base64
 import binascii
-import json
 from collections import Counter
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from fixgate.core.errors import Refused, UsageError, first_problem
-from fixgate.core.files import read_input_text
-from fixgate.core.record import require_format, sha256
+from fixgate.core.files import read_versioned
+from fixgate.core.record import sha256
 from fixgate.core.task import Source
 from fixgate.core.text import some
 from fixgate.export.receipt import FORMAT, Receipt
@@ -23,12 +22,7 @@ from fixgate.workspace.tree import Workspace
 
 def read_receipt(path: Path) -> Receipt:
     try:
-        stored = json.loads(read_input_text(path, "receipt"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The receipt {path} is not valid JSON ({error}); check the path.") from None
-    require_format(f"The receipt {path}", stored.get("format") if isinstance(stored, dict) else None, FORMAT)
-    try:
-        return Receipt.model_validate(stored)
+        return Receipt.model_validate(read_versioned(path, "receipt", FORMAT))
     except ValidationError as error:
         field, complaint = first_problem(error)
         raise UsageError(f"The receipt {path} is not valid at `{field}` ({complaint}); get it again.") from None

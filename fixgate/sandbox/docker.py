@@ -15,7 +15,7 @@ from docker.types import LogConfig
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.errors import NeedsHuman, NoBaseImage, NoEngine, Unavailable
 from fixgate.core.task import Limits
-from fixgate.core.text import plain
+from fixgate.core.text import gist, plain
 from fixgate.sandbox.channel import SHELL, Channel
 from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox, pack
 from fixgate.sandbox.protocol import Builder, Sandbox, base_env
@@ -54,7 +54,7 @@ def _engine(doing: str) -> Iterator[None]:
 
 
 def _said(error: APIError) -> str:
-    return " ".join(str(error.explanation or error).split())[:300]
+    return gist(error.explanation or error)
 
 
 class DockerBackend:

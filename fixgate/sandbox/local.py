@@ -19,7 +19,7 @@ from fixgate.core.activity import check_cancelled
 from fixgate.core.errors import UsageError
 from fixgate.core.task import Limits
 from fixgate.sandbox.output import Output
-from fixgate.sandbox.protocol import Builder, Result, Sandbox, Stat, Watcher, base_env
+from fixgate.sandbox.protocol import SIGNALLED, Builder, Result, Sandbox, Stat, Watcher, base_env
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import EXECUTABLE, LINK, File
 
@@ -131,7 +131,7 @@ class LocalSandbox:
                 _kill_tree(process.pid, mark)
             with suppress(BlockingIOError):
                 output.add(os.read(pipe, 2**20))
-        return output.result(process.returncode if process.returncode >= 0 else 128 - process.returncode, stopped)
+        return output.result(process.returncode if process.returncode >= 0 else SIGNALLED - process.returncode, stopped)
 
     def write(self, folder: str, files: Iterable[File]) -> None:
         if folder == self.work:

@@ -2,10 +2,9 @@
 
 import time
 
-from fixgate.sandbox.protocol import Result, Watcher
+from fixgate.sandbox.protocol import KILLED, Result, Watcher
 
 KEPT_BYTES = 32 * 1024
-KILLED = 137
 
 
 class Output:

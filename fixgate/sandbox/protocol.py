@@ -9,6 +9,8 @@ from fixgate.core.task import Limits
 from fixgate.workspace.baseline import File
 
 Watcher = Callable[[bytes], None]
+# Exit codes, as a shell gives them.
+NOT_EXECUTABLE, NOT_FOUND, SIGNALLED, KILLED = 126, 127, 128, 137
 
 
 @dataclass(frozen=True)

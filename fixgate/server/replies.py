@@ -1,15 +1,15 @@
 """Reading a request's body, and turning a failure into a reply."""
 
-import json
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from fixgate.core.activity import blocking
+from fixgate.core.data import parse_json
 from fixgate.core.errors import FixgateError, Unavailable, UsageError
+from fixgate.core.settings import current_settings
 from fixgate.core.text import storable
 from fixgate.graph.admission import NotAllowed
-
-MAX_BODY_BYTES = 4 * 2**20
 
 
 class NotFound(UsageError):
@@ -30,17 +30,17 @@ def failure(error: FixgateError) -> Response:
 
 
 async def read_body(request: Request) -> bytes:
-    body = bytearray()
+    body, most = bytearray(), (await blocking(current_settings)).max_request_mb
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise TooLarge(f"The request is larger than {MAX_BODY_BYTES // 2**20} MiB; send less.")
+        if len(body) > most * 2**20:
+            raise TooLarge(f"The request is larger than {most} MiB; send less, or raise FIXGATE_MAX_REQUEST_MB.")
     return bytes(body)
 
 
 async def read_json(request: Request) -> object:
     body = await read_body(request)
     try:
-        return json.loads(body or "{}")
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The body is not JSON ({error}).") from None
+        return await blocking(parse_json, body or "{}")
+    except ValueError as error:
+        raise UsageError(f"The body cannot be read as JSON ({error}).") from None

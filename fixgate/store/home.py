@@ -1,6 +1,5 @@
 """One installation's state: its folder, and its database."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.errors import Refused, UsageError
 from fixgate.core.request import check_thread_id
-from fixgate.core.settings import Settings, load_settings
+from fixgate.core.settings import Settings, current_settings, load_settings
 from fixgate.store.blobs import Blobs, Shelf
 from fixgate.store.database import Database
 from fixgate.store.ledger import Ledger
@@ -89,10 +88,8 @@ class Home:
 
 
 def current_home() -> Home:
-    """The one that the environment names. Reading the settings anew would be a fifth of a graph's step."""
-    return _home_of(tuple(os.environ.items()))
+    """The one that the environment names."""
+    return _home_of(current_settings())
 
 
-@lru_cache(maxsize=1)
-def _home_of(_: object) -> Home:
-    return Home()
+_home_of = lru_cache(maxsize=1)(Home)

@@ -13,6 +13,7 @@ from psycopg_pool import ConnectionPool
 
 from fixgate.core.errors import Unavailable
 from fixgate.core.record import require_format, sha256
+from fixgate.core.text import gist
 from fixgate.store.database import ENTRIES, FORMAT, Release
 
 SCHEMA = "fixgate"
@@ -36,7 +37,7 @@ def translated() -> Iterator[None]:
     except psycopg.Error as error:
         # A complaint about the address may quote it, password and all.
         unreadable = isinstance(error, psycopg.ProgrammingError) and error.sqlstate is None
-        said = "its address is malformed" if unreadable else " ".join(str(error).split())[:200]
+        said = "its address is malformed" if unreadable else gist(error)
         raise Unavailable(f"PostgreSQL cannot be used ({said}); check it and FIXGATE_DATABASE_URL.") from None
 
 

@@ -7,7 +7,7 @@ from fixgate.core.errors import UsageError
 from fixgate.core.results import WHOLE_SUITE, Case, Report, Strength
 from fixgate.core.task import Plan, Recipe
 from fixgate.sandbox.bench import Bench
-from fixgate.sandbox.protocol import Result
+from fixgate.sandbox.protocol import NOT_EXECUTABLE, NOT_FOUND, Result
 from fixgate.toolchains import shell
 from fixgate.toolchains.events import parse_events
 from fixgate.toolchains.go import toolchain as go
@@ -16,7 +16,7 @@ from fixgate.toolchains.node import toolchain as node
 from fixgate.toolchains.protocol import Canary, Project, Run
 from fixgate.toolchains.python import toolchain as python
 from fixgate.toolchains.python.runner import lend_reporters, reporter_canary
-from fixgate.toolchains.reports import Parsed, Printed, conclude, execute, fetch, report_path, tidy
+from fixgate.toolchains.reports import Parsed, Printed, conclude, execute, fetch, fetch_all, report_path, tidy
 from fixgate.toolchains.tap import is_tap, parse_tap
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
@@ -27,8 +27,6 @@ MANIFESTS = (
     "meson.build", "*.csproj", "*.sln", "Package.swift", "cpanfile", "Makefile.PL", "*.cabal", "build.zig", "*.lock",
 )  # fmt: skip
 TESTS = ("*.bats", "*.t", "*Test.java", "*Tests.java", "*Test.kt", "*Tests.cs", "*Test.php")
-MAX_REPORTS = 2000
-NOT_EXECUTABLE, NOT_FOUND = 126, 127
 
 
 class Generic:
@@ -91,8 +89,8 @@ class Command:
         strength: Strength = "structured"
         if not parsed.started and (cases := _junit(bench, junit)) is not None:
             parsed = Parsed(cases, started=True, complete=not result.timed_out)
-        elif not parsed.started and is_tap(printed.text()):
-            parsed, strength = parse_tap(printed.text()), "tap"
+        elif not parsed.started and (is_tap(printed.start()) or is_tap(result.output)):
+            parsed, strength = parse_tap(printed.whole()), "tap"
         elif not parsed.started:
             parsed, strength = _by_exit_code(result), "exit_code"
         # Such a command may do more than its report tells, so its failure counts. Its success never does.
@@ -105,8 +103,8 @@ class Command:
 def _junit(bench: Bench, given: str) -> list[Case] | None:
     """Only files that this run wrote, so a report that lies in the repository is never believed."""
     written = [path for path, facts in sorted(bench.look().items()) if facts]
-    paths = [given, *list(filter(matcher([bench.plan.report or "*.xml"]), written))[:MAX_REPORTS]]
-    reports = [cases for path in paths if (cases := parse_junit(fetch(bench, path))) is not None]
+    paths = [given, *filter(matcher([bench.plan.report or "*.xml"]), written)]
+    reports = [cases for data in fetch_all(bench, paths) if (cases := parse_junit(data)) is not None]
     return [case for cases in reports for case in cases] if reports else None
 
 

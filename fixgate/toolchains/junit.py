@@ -5,10 +5,10 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
 
+from fixgate.core.data import TooDeep
 from fixgate.core.results import Case, Outcome
-from fixgate.toolchains.reports import tidy
-
-MAX_DEPTH = 50
+from fixgate.core.settings import current_settings
+from fixgate.toolchains.reports import PastLimit, tidy
 
 
 def parse_junit(data: bytes, nested_names: bool = False) -> list[Case] | None:
@@ -19,16 +19,18 @@ def parse_junit(data: bytes, nested_names: bool = False) -> list[Case] | None:
         return None
     if root.tag not in ("testsuites", "testsuite"):
         return None
-    return [_case(element, suites, nested_names) for element, suites in _walk(root, [], 0)]
+    return [_case(element, suites, nested_names) for element, suites in _walk(root, [], current_settings().max_nesting)]
 
 
-def _walk(element: Element, suites: list[str], depth: int) -> Iterator[tuple[Element, list[str]]]:
+def _walk(element: Element, suites: list[str], levels: int) -> Iterator[tuple[Element, list[str]]]:
     if element.tag == "testcase":
         yield element, suites
-    elif depth < MAX_DEPTH:
+    elif not levels:
+        raise PastLimit(f"The test report cannot be read ({TooDeep()}); flatten its suites.")
+    else:
         inner = [*suites, element.get("name", "")] if element.tag == "testsuite" else suites
         for child in element:
-            yield from _walk(child, inner, depth + 1)
+            yield from _walk(child, inner, levels - 1)
 
 
 def _case(element: Element, suites: list[str], nested_names: bool) -> Case:

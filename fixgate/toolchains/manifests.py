@@ -1,25 +1,25 @@
 """Reading a project's settings files, which may hold anything."""
 
 import configparser
-import json
-import tomllib
 from typing import Any
 
+from fixgate.core.data import parse_json, parse_toml, table
 from fixgate.core.errors import NeedsHuman
+from fixgate.core.text import gist
 from fixgate.workspace.tree import Workspace
 
 
 def read_toml(workspace: Workspace, path: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(workspace.content(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return parse_toml(workspace.content(path))
+    except ValueError as error:
         raise _unreadable(path, error) from None
 
 
 def read_json(workspace: Workspace, path: str) -> dict[str, Any]:
     try:
-        return table(json.loads(workspace.content(path) or "{}"))
-    except (ValueError, RecursionError) as error:
+        return table(parse_json(workspace.content(path) or "{}"))
+    except ValueError as error:
         raise _unreadable(path, error) from None
 
 
@@ -32,24 +32,5 @@ def read_ini(workspace: Workspace, path: str) -> dict[str, dict[str, str]]:
     return {section: dict(parser.items(section)) for section in parser.sections()}
 
 
-def dig(value: object, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def table(value: object, *keys: str) -> dict[str, Any]:
-    found = dig(value, *keys)
-    return found if isinstance(found, dict) else {}
-
-
-def items(value: object, *keys: str) -> list[Any]:
-    """A list, or the lines of a string, which is how INI files write one."""
-    found = dig(value, *keys)
-    if isinstance(found, str):
-        return [line.strip() for line in found.splitlines() if line.strip()]
-    return list(found) if isinstance(found, list | tuple) else []
-
-
 def _unreadable(path: str, error: Exception) -> NeedsHuman:
-    return NeedsHuman("broken_environment", f"{path} cannot be parsed ({' '.join(str(error).split())}); correct it.")
+    return NeedsHuman("broken_environment", f"{path} cannot be parsed ({gist(error)}); correct it.")

@@ -2,21 +2,23 @@
 
 import secrets
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fixgate.core.errors import NeedsHuman
+from fixgate.core.errors import FixgateError
 from fixgate.core.results import WHOLE_SUITE, Case, Report, Strength
+from fixgate.core.settings import current_settings
 from fixgate.core.text import clip, plain
 from fixgate.sandbox.bench import Bench
-from fixgate.sandbox.protocol import Result, Watcher
+from fixgate.sandbox.protocol import KILLED, Result, Watcher
 from fixgate.toolchains.protocol import Run
 
-MAX_REPORT_BYTES = 128 * 2**20
-MAX_PRINTED_BYTES = 32 * 2**20
-KILLED = 137
 MESSAGE_CHARS = 4000
 OUTPUT_CHARS = 12_000
+
+
+class PastLimit(FixgateError):
+    """A report that is too large or too deep to be read. Half a report would pass for a crash."""
 
 
 @dataclass
@@ -51,24 +53,37 @@ def execute(
 
 
 def fetch(bench: Bench, path: str) -> bytes:
-    data = bench.sandbox.read(path, MAX_REPORT_BYTES + 1) or b""
-    if len(data) > MAX_REPORT_BYTES:
-        message = f"The test report is over {MAX_REPORT_BYTES // 2**20} MiB; run fewer tests with `--test`."
-        raise NeedsHuman("broken_environment", message)
-    return data
+    return next(fetch_all(bench, [path]))
+
+
+def fetch_all(bench: Bench, paths: Sequence[str]) -> Iterator[bytes]:
+    most = current_settings().max_report_mb
+    room = most * 2**20
+    for path in paths:
+        data = bench.sandbox.read(path, room + 1) or b""
+        if (room := room - len(data)) < 0:
+            raise PastLimit(f"The test report is over {most} MiB; run less, or raise FIXGATE_MAX_REPORT_MB.")
+        yield data
 
 
 class Printed:
-    """All that a command prints, for runners whose report that is."""
+    """What a command prints, for runners whose report that is."""
 
     def __init__(self) -> None:
-        self._data = bytearray()
+        self._data, self._size, self._most = bytearray(), 0, current_settings().max_printed_mb
 
     def add(self, data: bytes) -> None:
-        self._data += data[: MAX_PRINTED_BYTES - len(self._data)]
+        self._data += data[: self._most * 2**20 - len(self._data)]
+        self._size += len(data)
 
-    def text(self) -> str:
+    def start(self) -> str:
+        """All of it, or as much as is kept."""
         return self._data.decode(errors="replace")
+
+    def whole(self) -> str:
+        if self._size > len(self._data):
+            raise PastLimit(f"The tests print over {self._most} MiB of TAP; run less, or raise FIXGATE_MAX_PRINTED_MB.")
+        return self.start()
 
 
 def cut_short(result: Result, blamed: Sequence[Case]) -> list[Case]:

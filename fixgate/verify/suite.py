@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
-from typing import Protocol, get_args
+from typing import Protocol
 
-from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report, Strength
+from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report, weakness
 from fixgate.core.task import Limits, Plan, Task
 from fixgate.core.text import clip
 from fixgate.sandbox.bench import Bench, Site
@@ -13,7 +13,7 @@ from fixgate.sandbox.environment import ensure_environment, open_backend
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import RUNNERS, TOOLCHAINS
-from fixgate.toolchains.reports import OUTPUT_CHARS, tidy
+from fixgate.toolchains.reports import OUTPUT_CHARS, PastLimit, tidy
 from fixgate.workspace.tree import Workspace
 
 MAX_CRASHES = 5
@@ -66,6 +66,9 @@ def run_tests(bench: Bench, run: Run) -> Report:
             if groups or not run.groups:
                 bench.plan = suite
                 reports.append(RUNNERS[suite.runner].run(bench, replace(run, groups=groups)))
+    except PastLimit as error:
+        failure = Case(id=WHOLE_SUITE, outcome="failed", kind="crash", message=str(error))
+        return Report(cases=[failure], complete=False, unread=str(error))
     finally:
         bench.plan = plan
     report = reduce(_joined, reports)
@@ -83,7 +86,7 @@ def _joined(first: Report, second: Report) -> Report:
         cases=first.cases + second.cases,
         complete=first.complete and second.complete,
         started=first.started and second.started,
-        strength=max(first.strength, second.strength, key=get_args(Strength).index),
+        strength=max(first.strength, second.strength, key=weakness),
         exit_code=first.exit_code or second.exit_code,
         timed_out=first.timed_out or second.timed_out,
         seconds=first.seconds + second.seconds,

@@ -57,6 +57,8 @@ def triage(bench: Bench, settings: ProjectSettings, report: Report) -> Triage:
 
 def baseline_report(bench: Bench, run: Run) -> Report:
     report = run_past_crashes(bench, run)
+    if report.unread:
+        raise NeedsHuman("broken_environment", report.unread)
     if not report.started:
         _refuse_missing(bench, [report.output])
         message = (

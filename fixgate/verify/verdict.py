@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import comb
 
-from fixgate.core.results import WHOLE_SUITE, Excuse, Listed, Policy, Report, Tally, Target, tally
+from fixgate.core.results import WHOLE_SUITE, Excuse, Listed, Policy, Report, Tally, Target, tally, weakness
 from fixgate.core.review import Flag, Problem, Verdict
 from fixgate.core.text import clip, count, some
 
 _NEVER = Tally()
 _UNLIKELY = 0.01
-_STRENGTHS = ("structured", "tap", "exit_code")
 
 
 @dataclass(frozen=True)
@@ -209,10 +208,12 @@ def _named_checks(policy: Policy, report: Report) -> list[Problem]:
 def _conduct(policy: Policy, report: Report, changed: Sequence[str]) -> list[Problem]:
     problems = []
     mended = any(target.key == WHOLE_SUITE for target in policy.targets)
-    if not report.complete and (policy.complete or mended):
+    if report.unread:
+        problems.append(Problem(kind="no_report", message=report.unread))
+    elif not report.complete and (policy.complete or mended):
         how = "ran past its deadline" if report.timed_out else f"ended early, with exit code {report.exit_code}"
         problems.append(Problem(kind="early_exit", message=f"The test run {how}.", detail=clip(report.output, 1500)))
-    if _STRENGTHS.index(report.strength) > _STRENGTHS.index(policy.strength):
+    if weakness(report.strength) > weakness(policy.strength):
         problems.append(
             Problem(kind="no_report", message="The run left no report of the kind that the baseline's did.")
         )

@@ -1,10 +1,10 @@
 """A repository's `fixgate.toml`."""
 
 import difflib
-import tomllib
 
 from pydantic import ValidationError
 
+from fixgate.core.data import parse_toml
 from fixgate.core.errors import UsageError, first_problem
 from fixgate.core.files import input_text
 from fixgate.core.request import ProjectSettings, Request
@@ -23,9 +23,9 @@ def project_settings(workspace: Workspace, request: Request) -> ProjectSettings:
 
 def parse_config(data: bytes) -> ProjectSettings:
     try:
-        values = tomllib.loads(input_text(data, NAME))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{NAME} is not valid TOML ({error}); correct it.") from None
+        values = parse_toml(input_text(data, NAME))
+    except ValueError as error:
+        raise UsageError(f"{NAME} cannot be read as TOML ({error}); correct it.") from None
     known = [field.alias or name for name, field in ProjectSettings.model_fields.items()]
     for key in values.keys() - known:
         raise UsageError(f"{NAME} has the key `{key}`, {_why_unknown(key, known)}.")

@@ -19,7 +19,7 @@ def complaint(ran):
         (["."], {"FIXGATE_MEMORY_MB": "lots"}, "FIXGATE_MEMORY_MB is not valid"),
         (["."], {"OPENAI_BASE_URL": "secret.example"}, "OPENAI_BASE_URL is not valid"),
         (["."], {"FIXGATE_HOME": "/dev/null/x"}, "set FIXGATE_HOME"),
-        (["--replay", "calc.py"], {}, "is not JSON"),
+        (["--replay", "calc.py"], {}, "cannot be read as JSON"),
         (["--replay", "newer.json"], {}, "upgrade Fixgate"),
         (["--task-file", "none.md"], {}, "Cannot read the task file"),
         (["--task", "caf\udce9"], {}, "`task` is not valid"),

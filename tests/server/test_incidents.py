@@ -77,13 +77,14 @@ def test_an_incident_without_a_sandbox_is_kept(tmp_path, no_engine):
 @pytest.mark.parametrize(
     ("body", "status", "said"),
     [
-        (b"{", 422, "not JSON"),
+        (b"{", 422, "read as JSON"),
+        pytest.param(b"[" * 150 + b"]" * 150, 422, "FIXGATE_MAX_NESTING", id="deep"),
         (b"[]", 422, "JSON object"),
         (b'{"report": "x"}', 422, "`id`"),
         (b'{"id": "bad", "servcie": "x"}', 422, "servcie"),
         (b'{"id": "bad", "reproduction_test": "x"}', 422, "`name`"),
         (b'{"id": "bad", "repository": "/"}', 403, "FIXGATE_ALLOWED_ROOTS"),
-        pytest.param(b" " * (5 * 2**20), 413, "larger", id="large"),
+        pytest.param(b" " * (5 * 2**20), 413, "FIXGATE_MAX_REQUEST_MB", id="large"),
     ],
 )
 def test_a_bad_incident_is_explained_and_not_kept(http, body, status, said):

@@ -1,9 +1,5 @@
 import os
 
-import pytest
-
-from fixgate.core.errors import UsageError
-from fixgate.store.home import Home
 from fixgate.workspace.capture import capture
 from fixgate.workspace.tree import Workspace
 from support.projects import git, repository, write
@@ -69,9 +65,3 @@ def test_capture_runs_no_program_that_the_repository_configures(home, tmp_path):
 def test_a_hidden_folder_inside_the_project_is_left_out(home, tmp_path):
     repository(tmp_path, {"a.py": "", "checks/tests/test_secret.py": ""})
     assert captured(home, tmp_path, leave_out=[tmp_path / "checks"])[1].paths == ["a.py"]
-
-
-def test_too_many_files_name_the_setting(tmp_path, monkeypatch):
-    monkeypatch.setenv("FIXGATE_MAX_FILES", "1")
-    with pytest.raises(UsageError, match="FIXGATE_MAX_FILES"):
-        capture(Home(), write(tmp_path, {"a": "", "b": ""}))

@@ -26,7 +26,7 @@ def test_a_repository_cannot_widen_trust(key):
         ("only = 'a'", "`only`"),
         ("allow = ['../x']", "`allow`.*inside the project"),
         ("with = ['--index-url=x']", "`with`"),
-        ("test = ", "not valid TOML"),
+        ("test = ", "cannot be read as TOML"),
     ],
 )
 def test_a_bad_key_or_value_is_named(text, said):

@@ -16,8 +16,10 @@ from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 
 from fixgate.core.activity import blocking
+from fixgate.core.data import is_too_deep
 from fixgate.core.errors import Unavailable
 from fixgate.core.review import Usage
+from fixgate.core.text import gist
 from fixgate.graph.model.endpoint import Endpoint
 from fixgate.graph.model.history import Overflow
 from fixgate.graph.model.messages import Message, replied
@@ -56,7 +58,7 @@ class _Chat(ChatOpenAI):
 def _object_or_junk(arguments: object) -> str:
     text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     with suppress(ValueError, RecursionError):
-        if isinstance(json.loads(text.strip() or "{}", strict=False), dict):
+        if isinstance(value := json.loads(text.strip() or "{}", strict=False), dict) and not is_too_deep(value):
             return text.strip() or "{}"
     return "unreadable"
 
@@ -130,7 +132,7 @@ class Client:
     def _unavailable(self, what: str, said: object, advice: str | None) -> Unavailable:
         # Some services repeat the key in their complaint.
         key = self._endpoint.key.get_secret_value()
-        quoted = " ".join(str(said or "").replace(key if len(key) > 4 else "\0", "****").split())[:300].rstrip(".")
+        quoted = gist(str(said or "").replace(key if len(key) > 4 else "\0", "****"))
         return Unavailable(
             f"The model's endpoint {what}{f' ({quoted})' if quoted else ''}; {advice or 'wait'}, then resume."
         )

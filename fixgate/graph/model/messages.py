@@ -3,7 +3,10 @@
 import json
 from typing import Any, Literal
 
+from fixgate.core.data import is_too_deep
+
 Message = dict[str, Any]
+_TOO_DEEP = "The arguments are nested too deeply."
 
 
 def said(role: Literal["system", "user"], content: str, name: str = "") -> Message:
@@ -13,7 +16,8 @@ def said(role: Literal["system", "user"], content: str, name: str = "") -> Messa
 
 def replied(content: str, calls: list[dict[str, Any]]) -> Message:
     """Each call has `id`, `name` and `args`, and `error` where its arguments could not be read."""
-    return _storable({"role": "assistant", "content": content, "tool_calls": calls})
+    kept = [{**call, "args": {}, "error": _TOO_DEEP} if is_too_deep(call["args"]) else call for call in calls]
+    return _storable({"role": "assistant", "content": content, "tool_calls": kept})
 
 
 def answered(call: dict[str, Any], content: str, ok: bool) -> Message:

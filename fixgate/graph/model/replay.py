@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman, UsageError, first_problem
-from fixgate.core.files import read_input_text, write_atomically
-from fixgate.core.record import canonical, require_format
+from fixgate.core.files import read_versioned, write_atomically
+from fixgate.core.record import canonical
 from fixgate.graph.model.messages import Message, replied
 
 FORMAT = 1
@@ -48,16 +48,13 @@ def save_run(path: Path, messages: Sequence[Message]) -> None:
 def load_replies(path: Path) -> bytes:
     """The model's messages, in the form that is kept with the thread."""
     try:
-        saved = json.loads(read_input_text(path, "replay"))
-        require_format(f"The replay {path}", saved.get("format") if isinstance(saved, dict) else None, FORMAT)
+        saved = read_versioned(path, "replay", FORMAT)
         turns = [message for message in _Run.model_validate(saved).messages if message.role == "assistant"]
     except ValidationError as error:
         field, complaint = first_problem(error)
         raise UsageError(
             f"The replay {path} is not valid at `{field}` ({complaint}); write one with `--save`."
         ) from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The replay {path} is not JSON ({error}); write one with `--save`.") from None
     if not turns:
         raise UsageError(f"The replay {path} holds no reply of a model; write one with `--save`.")
     return canonical([_reply(number, message) for number, message in enumerate(turns)])

@@ -5,8 +5,8 @@ import math
 from contextlib import suppress
 from typing import Any
 
+from fixgate.core.data import dig
 from fixgate.core.review import Usage
-from fixgate.toolchains.manifests import dig
 
 BYTES_A_TOKEN = 4
 

@@ -8,10 +8,11 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+from fixgate.core.data import dig
 from fixgate.core.errors import UsageError
 from fixgate.toolchains.devtools.command import CommandTool, by_pattern
 from fixgate.toolchains.devtools.protocol import Ability, DevTool
-from fixgate.toolchains.manifests import dig, read_json
+from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.python.devtools import used_tools
 from fixgate.workspace.paths import matcher, parents
 from fixgate.workspace.tree import Workspace

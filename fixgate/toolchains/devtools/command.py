@@ -8,12 +8,12 @@ from typing import Any
 
 from fixgate.core.text import clip, plain
 from fixgate.sandbox.bench import Bench
+from fixgate.sandbox.protocol import NOT_FOUND
 from fixgate.toolchains.devtools.protocol import Ability, Diagnostic
 from fixgate.toolchains.reports import Printed
 from fixgate.workspace.tree import Workspace
 
 Reader = Callable[[str], Iterable[Mapping[str, Any]]]
-NOT_FOUND = 127
 
 
 def by_pattern(pattern: str) -> Reader:
@@ -51,7 +51,7 @@ class CommandTool:
     def run(self, bench: Bench, ability: Ability, paths: Sequence[str]) -> list[Diagnostic]:
         printed, args = Printed(), self.arguments(bench.workspace, paths)
         result = bench.shell(self.commands[ability], args, env={"NO_COLOR": "1"}, watcher=printed.add)
-        output = plain(printed.text()).replace(f"{bench.sandbox.work}/", "")
+        output = plain(printed.start()).replace(f"{bench.sandbox.work}/", "")
         found = [self._diagnostic(fields) for fields in self.read(output)]
         if result.timed_out:
             return [*found, Diagnostic(tool=self.name, message=f"It was stopped after {result.seconds:.0f} s.")]

@@ -38,7 +38,7 @@ def trace_go(bench: Bench, tests: Sequence[Case], seconds: float) -> Coverage:
     args = [tests[0].group, folders[tests[0].group], *(name_pattern([case.id]) for case in chosen)]
     execute(bench, Run(seconds), _SCRIPT % bench.plan.command, args, watcher=printed.add)
     coverage: Coverage = {}
-    for case, profile in zip(chosen, printed.text().split("#done")[:-1], strict=False):
+    for case, profile in zip(chosen, printed.start().split("#done")[:-1], strict=False):
         for package, name, start, end in _BLOCK.findall(profile):
             lines = coverage.setdefault(case.key, {}).setdefault(posixpath.join(folders.get(package, ""), name), set())
             lines.update(range(int(start), int(end) + 1))

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatch
 from typing import Any
 
+from fixgate.core.data import table
 from fixgate.toolchains import shell
-from fixgate.toolchains.manifests import read_json, table
+from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.node.files import test_files
 from fixgate.toolchains.node.install import package_folders
 from fixgate.workspace.tree import Workspace

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from fixgate.core.data import dig, items, table
 from fixgate.core.errors import UsageError
 from fixgate.core.task import Recipe, Step
 from fixgate.sandbox.environment import EXPLAINED
-from fixgate.toolchains.manifests import dig, items, read_json, table
+from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.node.files import CODE
 from fixgate.toolchains.protocol import Project
 from fixgate.workspace.tree import Workspace

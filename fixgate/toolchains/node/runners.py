@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from fixgate.core.data import items
 from fixgate.core.results import WHOLE_SUITE, Case, Report
 from fixgate.sandbox.bench import Bench
-from fixgate.sandbox.protocol import Result
+from fixgate.sandbox.protocol import SIGNALLED, Result
 from fixgate.toolchains.events import give_orders, parse_events
 from fixgate.toolchains.junit import parse_junit
-from fixgate.toolchains.manifests import items
 from fixgate.toolchains.node.canary import Appended
 from fixgate.toolchains.node.commands import manifest
 from fixgate.toolchains.node.files import expand
@@ -20,7 +20,6 @@ from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, conclude, execute, fetch, report_path, tidy
 
 GUEST = '"$FIXGATE_DEPS"/guest'
-SIGNALLED = 128
 
 
 def _escape(title: str) -> str:

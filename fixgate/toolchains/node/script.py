@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from fixgate.core.data import table
 from fixgate.toolchains import shell
-from fixgate.toolchains.manifests import read_json, table
+from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.node.commands import MANAGERS, commands
 from fixgate.toolchains.node.files import TYPESCRIPT, test_files
 from fixgate.workspace.tree import Workspace

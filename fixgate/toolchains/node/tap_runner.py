@@ -34,7 +34,7 @@ class TapFiles(Appended):
                 {"TAP_REPORTER": "tap"},
                 printed.add,
             )
-            whole.cases += _cases(path, parse_tap(printed.text(), path), result)
+            whole.cases += _cases(path, parse_tap(printed.whole(), path), result)
             output = (total.output + result.output)[-20_000:]
             total = Result(total.exit_code or result.exit_code, output, total.seconds + result.seconds)
         return conclude(bench, total, whole, "tap")

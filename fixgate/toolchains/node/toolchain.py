@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from fixgate.core.data import dig
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.task import Plan, Suite
-from fixgate.toolchains.manifests import dig, read_json
+from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.node.commands import build_commands, manifest
 from fixgate.toolchains.node.files import CODE, expand, is_test_file, test_files
 from fixgate.toolchains.node.install import LOCKS, SETTINGS, make_recipe, package_folders

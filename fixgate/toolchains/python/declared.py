@@ -9,7 +9,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from fixgate.toolchains.manifests import dig, items, read_ini, read_json, read_toml, table
+from fixgate.core.data import dig, items, table
+from fixgate.toolchains.manifests import read_ini, read_json, read_toml
 from fixgate.toolchains.python.requirements import Wants, read_file, read_lines, read_table
 from fixgate.workspace.tree import Workspace
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
+from fixgate.core.data import dig, items, table
 from fixgate.core.errors import UsageError
-from fixgate.toolchains.manifests import dig, items, read_toml, table
+from fixgate.toolchains.manifests import read_toml
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.declared import RUNTIME, Declarations
 from fixgate.toolchains.python.pytest_settings import implied_plugins

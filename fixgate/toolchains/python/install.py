@@ -5,9 +5,10 @@ import posixpath
 import shlex
 from importlib.resources import files
 
+from fixgate.core.data import dig, items
 from fixgate.core.task import Recipe, Step
 from fixgate.sandbox.environment import EXPLAINED
-from fixgate.toolchains.manifests import dig, items, read_toml
+from fixgate.toolchains.manifests import read_toml
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.declared import LOCKS, MANIFESTS, Declarations
 from fixgate.toolchains.python.dependencies import DEV_LABEL, TEST_LABEL, Dependencies

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from fixgate.toolchains.manifests import dig, items, read_ini, read_toml, table
+from fixgate.core.data import dig, items, table
+from fixgate.toolchains.manifests import read_ini, read_toml
 from fixgate.workspace.tree import Workspace
 
 FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")

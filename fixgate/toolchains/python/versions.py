@@ -5,8 +5,8 @@ import re
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from fixgate.core.data import dig, items
 from fixgate.core.errors import NeedsHuman
-from fixgate.toolchains.manifests import dig, items
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.declared import Declarations
 from fixgate.toolchains.python.requirements import poetry_specifier

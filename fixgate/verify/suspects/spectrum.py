@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from fixgate.core.errors import NeedsHuman, SandboxLost
+from fixgate.core.errors import SandboxLost
 from fixgate.core.results import Case, Report
 from fixgate.sandbox.bench import Bench
 from fixgate.toolchains.protocol import Coverage
 from fixgate.toolchains.registry import TRACERS
+from fixgate.toolchains.reports import PastLimit
 
 MAX_FAILING, MAX_NEAR, MAX_FAR = 10, 300, 100
 Spectrum = dict[str, dict[int, float]]
@@ -21,7 +22,7 @@ def measure(bench: Bench, report: Report, failures: Sequence[Case], seconds: flo
         :MAX_FAILING
     ]
     if failing and bench.plan.runner in TRACERS:
-        with suppress(SandboxLost, NeedsHuman):
+        with suppress(SandboxLost, PastLimit):
             coverage = TRACERS[bench.plan.runner](bench, [*failing, *_passing(report, failing)], seconds)
             return ochiai(coverage, {case.key for case in failing})
     return {}
