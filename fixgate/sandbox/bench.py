@@ -1,14 +1,17 @@
 """A sandbox that holds a workspace, with the project installed in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from fixgate.core.task import Limits, Plan
 from fixgate.sandbox import spare
-from fixgate.sandbox.protocol import Backend, Result, Sandbox, Stat, Watcher
+from fixgate.sandbox.protocol import KILLED, Backend, Result, Sandbox, Stat, Watcher
 from fixgate.sandbox.slots import holding
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
+
+Cut = Literal["killed", "timed_out"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Site:
     environment: str
     plan: Plan
     limits: Limits
+    on_cut: Callable[[Cut], None] | None = None
+    """Told of each script that was cut short from outside."""
 
     def open(self, workspace: Workspace) -> "Bench":
         ready = spare.current.get()
@@ -28,6 +33,11 @@ class Site:
         except BaseException:
             sandbox.close()
             raise
+
+
+def exports(env: Mapping[str, str]) -> str:
+    """The start of a script. The shell expands the values."""
+    return "".join(f'export {name}="{value}"\n' for name, value in env.items())
 
 
 class Bench:
@@ -41,6 +51,7 @@ class Bench:
         """Every file of the workspace that something in the sandbox has changed or deleted."""
         self.unseen = False
         """Whether anything has run since the last look."""
+        self._on_cut = site.on_cut
         self._stale: set[str] = set()
         sandbox.write(sandbox.work, workspace.files())
         self._seen = sandbox.listing()
@@ -64,10 +75,12 @@ class Bench:
         watcher: Watcher | None = None,
     ) -> Result:
         """Run a script in the project's environment. `args` reach it as "$@", so they are never parsed."""
-        exports = "".join(f'export {name}="{value}"\n' for name, value in self.plan.env.items())
-        argv = ["sh", "-c", exports + script, "sh", *args]
+        argv = ["sh", "-c", exports(self.plan.env) + script, "sh", *args]
         self.unseen = True
-        return self.sandbox.run(argv, seconds or self.limits.command_seconds, env, silent_seconds, watcher)
+        result = self.sandbox.run(argv, seconds or self.limits.command_seconds, env, silent_seconds, watcher)
+        if self._on_cut and result.exit_code and (result.exit_code == KILLED or self.sandbox.ran_out_of_memory()):
+            self._on_cut("timed_out" if result.timed_out else "killed")
+        return result
 
     def look(self) -> dict[str, Stat | None]:
         """What has changed in the sandbox since the last look. None marks a deleted path."""

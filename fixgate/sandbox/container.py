@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 import tarfile
 import tempfile
@@ -29,6 +30,8 @@ fi 2>/dev/null; true
 """
 _KINDS = {"f": stat.S_IFREG, "l": stat.S_IFLNK}
 _READ = '[ -f "$1" ] && [ ! -h "$1" ] && head -c "$2" <"$1"'
+# For versions 2 and 1 of control groups.
+_EVENTS = ["cat", "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"]
 _REMOVE = 'rm -rf -- "$@" 2>/dev/null || { chmod -R u+rwX . 2>/dev/null; rm -rf -- "$@"; }'
 
 
@@ -86,6 +89,9 @@ class ContainerSandbox:
         records = (b"\n" + (self._fetch(["sh", "-c", _LIST], _MAX_LISTING_BYTES) or b"")[:-1]).split(b"\n//")[1:]
         self._listed = {record: self._listed.get(record) or _parsed(record) for record in records}
         return dict(self._listed.values())
+
+    def ran_out_of_memory(self) -> bool:
+        return any(re.fullmatch(r"oom_kill [1-9]\d*", row) for row in self.run(_EVENTS, 60).output.split("\n"))
 
     def close(self) -> None:
         self.lost = True

@@ -167,6 +167,9 @@ class LocalSandbox:
                         found[path[len(self.work) + 1 :]] = Stat(facts.st_mode, facts.st_size, stamp)
         return found
 
+    def ran_out_of_memory(self) -> bool:
+        return False
+
     def close(self) -> None:
         self._folder.cleanup()
 

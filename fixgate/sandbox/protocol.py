@@ -58,6 +58,9 @@ class Sandbox(Protocol):
     def listing(self) -> dict[str, Stat]:
         """Everything under `work` but folders, by relative path."""
 
+    def ran_out_of_memory(self) -> bool:
+        """Whether any process in it has been killed for that, as far as the backend can tell."""
+
     def close(self) -> None: ...
 
 

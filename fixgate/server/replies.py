@@ -1,6 +1,5 @@
 """Reading a request's body, and turning a failure into a reply."""
 
-
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 

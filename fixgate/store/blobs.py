@@ -1,6 +1,7 @@
 """File contents, stored once under their SHA-256."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +11,7 @@ from fixgate.core.files import write_atomically
 from fixgate.core.record import sha256
 
 BATCH_BYTES = 16 * 2**20
+COPY = ".copy"
 
 
 class Shelf(Protocol):
@@ -17,7 +19,8 @@ class Shelf(Protocol):
 
     def fetch(self, sha: str) -> bytes | None: ...
 
-    def missing(self, shas: Sequence[str]) -> set[str]: ...
+    def missing(self, shas: Sequence[str]) -> set[str]:
+        """Or damaged."""
 
     def keep(self, blobs: Mapping[str, bytes]) -> None: ...
 
@@ -31,7 +34,11 @@ class Blobs:
         self._folder, self._shelf = folder, shelf
 
     def put(self, data: bytes) -> str:
-        return self.put_all([data])[0]
+        """For what exists nowhere else, such as an edit or a reply, so it is kept twice."""
+        (sha,) = self.put_all([data])
+        if not self._shelf:
+            self._put_here(data, COPY)
+        return sha
 
     def put_all(self, contents: Iterable[bytes]) -> list[str]:
         shas = [self._put_here(data) for data in contents]
@@ -49,40 +56,44 @@ class Blobs:
     def get(self, sha: str) -> bytes:
         if (data := self._read(sha)) is not None and sha256(data) == sha:
             return data
-        if self._shelf and (data := self._shelf.fetch(sha)) is not None and self._put_here(data) == sha:
+        data = self._shelf.fetch(sha) if self._shelf else self._read(sha, COPY)
+        if data is not None and sha256(data) == sha:
+            self._put_here(data)
             return data
         raise Unavailable(
-            f"The stored file {sha[:12]} is missing or damaged; if it is of the source, `fixgate diagnose` on that "
-            "source stores it anew, and then the thread can be resumed."
+            f"The stored file {sha[:12]} is missing or damaged; run `fixgate diagnose` with the thread's source, "
+            "`--ref` and `--hidden`, which stores their files anew, then resume."
         )
 
     def has(self, sha: str) -> bool:
-        return self._path(sha).is_file() or bool(self._shelf and not self._shelf.missing([sha]))
+        if self._path(sha).is_file():
+            return True
+        return not self._shelf.missing([sha]) if self._shelf else self._path(sha, COPY).is_file()
 
     def remove_all_but(self, needed: Collection[str]) -> tuple[int, int]:
         """How many were removed, and their bytes."""
-        sizes = {}
+        sizes = Counter[str]()
         for path in self._folder.glob("??/*"):
-            if (sha := path.parent.name + path.name) not in needed:
-                sizes[sha] = path.stat().st_size
+            if (sha := path.parent.name + path.name.removesuffix(COPY)) not in needed:
+                sizes[sha] += path.stat().st_size
                 path.unlink()
-        sizes |= self._shelf.remove_all_but(needed) if self._shelf else {}
-        return len(sizes), sum(sizes.values())
+        sizes |= Counter(self._shelf.remove_all_but(needed) if self._shelf else {})
+        return len(sizes), sizes.total()
 
-    def _put_here(self, data: bytes) -> str:
+    def _put_here(self, data: bytes, suffix: str = "") -> str:
         sha = sha256(data)
-        if self._read(sha) != data:
+        if self._read(sha, suffix) != data:
             # Syncing thousands of files would take longer than a test run. Every read checks the hash instead.
-            write_atomically(self._path(sha), data, durable=False)
+            write_atomically(self._path(sha, suffix), data, durable=False)
         return sha
 
-    def _read(self, sha: str) -> bytes | None:
+    def _read(self, sha: str, suffix: str = "") -> bytes | None:
         try:
-            return self._path(sha).read_bytes()
+            return self._path(sha, suffix).read_bytes()
         except FileNotFoundError:
             return None
 
-    def _path(self, sha: str) -> Path:
+    def _path(self, sha: str, suffix: str = "") -> Path:
         if not re.fullmatch(r"[0-9a-f]{64}", sha):
             raise ValueError(f"not a SHA-256: {sha!r}")
-        return self._folder / sha[:2] / sha[2:]
+        return self._folder / sha[:2] / f"{sha[2:]}{suffix}"

@@ -85,12 +85,15 @@ class Postgres:
         return next((bytes(row[0]) for row in self.execute("SELECT data FROM blobs WHERE sha = ?", (sha,))), None)
 
     def missing(self, shas: Sequence[str]) -> set[str]:
-        return {*shas} - {row[0] for row in self.execute("SELECT sha FROM blobs WHERE sha = ANY(?)", ([*shas],))}
+        sql = "SELECT sha FROM blobs WHERE sha = ANY(?) AND sha = encode(sha256(data), 'hex')"
+        return {*shas} - {row[0] for row in self.execute(sql, ([*shas],))}
 
     def keep(self, blobs: Mapping[str, bytes]) -> None:
         shas = sorted(blobs)  # In one order, two writers cannot deadlock.
-        sql = "INSERT INTO blobs SELECT * FROM unnest(?::text[], %b::bytea[]) ON CONFLICT DO NOTHING"
-        self.execute(sql, (shas, [blobs[sha] for sha in shas]))
+        sql = "INSERT INTO blobs SELECT * FROM unnest(?::text[], %b::bytea[])"
+        self.execute(
+            f"{sql} ON CONFLICT (sha) DO UPDATE SET data = excluded.data", (shas, [blobs[sha] for sha in shas])
+        )
 
     def _execute(self, sql: str, values: Sequence[object]) -> list[Any]:
         with self._pool.connection() as db:

@@ -1,13 +1,13 @@
 """Putting one candidate to one policy, in fresh sandboxes."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fixgate.core.activity import emit, together
-from fixgate.core.errors import SandboxLost
+from fixgate.core.errors import SandboxLost, Unavailable
 from fixgate.core.results import Case, Policy, Report
 from fixgate.core.review import Problem, Verdict
-from fixgate.sandbox.bench import Site
+from fixgate.sandbox.bench import Cut, Site
 from fixgate.toolchains.protocol import Run
 from fixgate.verify.suite import narrowed, run_tests
 from fixgate.verify.verdict import Reruns, Retrial, judge, shortfall, undecided
@@ -15,6 +15,7 @@ from fixgate.workspace.tree import Workspace
 
 ROUNDS, RETRIAL_SECONDS = 5, 120
 RERUNS, RERUN_SECONDS = 4, 30
+_ENDED = Verdict(passed=False, problems=[Problem(kind="early_exit", message="The test run ended its own sandbox.")])
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,39 @@ class Trial:
     candidate: Workspace
 
     def verdict(self) -> Verdict:
-        """A sandbox that is lost once is bad luck. Twice, where the baseline keeps its own, it is the candidate."""
+        """The machine's faults are not held against the candidate.
+
+        A sandbox that is lost, or a process that is killed, is bad luck once. Whatever cuts a run short is the
+        candidate's doing only if the baseline can still be run.
+        """
         for _ in range(2):
+            cuts: set[Cut] = set()
             try:
-                return self.attempt()
+                verdict = replace(self, site=replace(self.site, on_cut=cuts.add)).attempt()
             except SandboxLost:
                 emit("notice", "The verifier's sandbox was lost.")
-        with self.site.open(self.baseline) as bench:
-            run_tests(bench, self.run)
-        return Verdict(
-            passed=False, problems=[Problem(kind="early_exit", message="The test run ended its own sandbox.")]
-        )
+                verdict = _ENDED
+                continue
+            if verdict.passed or not cuts:
+                return verdict
+            if "killed" not in cuts:
+                break
+            emit("notice", "A process of the verifier's was killed.")
+        self._control()
+        return verdict
+
+    def _control(self) -> None:
+        """Without the targets, which may be the very tests that hang or eat the memory."""
+        cuts: set[Cut] = set()
+        targets = [Case(id=each.id, group=each.group, outcome="failed") for each in self.policy.targets]
+        with replace(self.site, on_cut=cuts.add).open(self.baseline) as bench:
+            report = run_tests(bench, replace(self.run, avoid=[*self.run.avoid, *targets]))
+        if cuts and (shortfall(self.policy, report).doubts or (self.policy.complete and not report.complete)):
+            lack = "memory" if "killed" in cuts else "time"
+            raise Unavailable(
+                f"The tests now run out of {lack} even without the fix, so it was not judged; relieve the engine's "
+                "machine, then resume."
+            )
 
     def attempt(self) -> Verdict:
         with self.site.open(self.candidate) as bench:

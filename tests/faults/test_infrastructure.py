@@ -12,9 +12,9 @@ import pytest
 
 from evals.scripted import completion
 from fixgate.core.record import sha256
-from fixgate.store.thread import REVIEW
+from fixgate.sandbox.bench import Site
 from fixgate.verify import examination
-from support.projects import CALC, DIAGNOSE, FIX, FIXED, SUBMIT, call, edit, repository
+from support.projects import DIAGNOSE, FIX, FIXED, SUBMIT, call, edit, repository
 from support.running import containers, eventually, exported, fixgate, fixgate_process
 from support.services import engine_over_tcp
 
@@ -100,6 +100,39 @@ def test_containers_are_removed_under_the_model_and_under_the_verifier(home, mod
 
 
 @pytest.mark.docker
+@pytest.mark.parametrize("lasting", [False, True])
+def test_the_verifiers_container_runs_out_of_memory(model, fix, monkeypatch, lasting):
+    model.say(FIX)
+    open_site, starved = Site.open, []
+
+    def open_starved(site, workspace):
+        bench = open_site(site, workspace)
+        if model.bodies and (lasting or not starved):
+            starved.append(
+                site.backend.api.update_container(bench.sandbox.container_id, mem_limit="12m", memswap_limit="12m")
+            )
+        return bench
+
+    with monkeypatch.context() as fault:
+        fault.setattr(Site, "open", open_starved)
+        ran = fix()
+    assert "was killed" in ran.err
+    if lasting:
+        assert "run out of memory even without the fix" in ran["message"]
+        assert_stopped_then_resumes(ran)
+    else:
+        assert (ran["status"], ran["attempts"]) == ("awaiting_approval", [])
+
+
+def test_a_machine_that_is_too_slow_for_the_baseline_fails_no_attempt(model, fix, tmp_path):
+    stall = f"import os, time\nif os.path.exists({str(tmp_path / 'busy')!r}): time.sleep(600)\n"
+    (tmp_path / "project/conftest.py").write_text(stall)
+    model.say(FIX)
+    before_reply(model, 1, (tmp_path / "busy").touch)
+    assert_stopped_then_resumes(fix("--sandbox", "local", "--timeout", 6), (tmp_path / "busy").unlink)
+
+
+@pytest.mark.docker
 def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, model, fix, tmp_path):
     model.say([DIAGNOSE, edit("a - b", "b + a")], [edit("b + a", "a + b"), SUBMIT])
     (tmp_path / "project/setup.cfg").write_text(f"# {home.installation}\n")
@@ -140,22 +173,20 @@ def test_the_disk_fills(model, fix, tmp_path, monkeypatch, local_environments):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_a_damaged_blob_exports_nothing_until_it_is_stored_anew(home, model, fix, tmp_path):
-    def file_of(sha):
-        return home.path / "blobs" / sha[:2] / sha[2:]
-
+def test_every_stored_file_is_damaged_and_the_same_fix_is_exported(home, model, fix, tmp_path):
     model.say(FIX)
     digest = fix("--sandbox", "local")["digest"]
-    own = file_of(home.thread("t").last(REVIEW).changes["calc.py"].sha)
-    own.rename(tmp_path / "aside")
-    assert fixgate("approve", "t", "--digest", digest).code == 3
-    (tmp_path / "aside").rename(own)
-    file_of(sha256(CALC["tests/test_calc.py"].encode())).write_text("def test_add(): pass\n")
-    fixgate("resume", "t")
+    for number, file in enumerate(sorted(home.path.glob(f"blobs/*/{'?' * 62}"))):
+        file.unlink() if number % 2 else file.write_text("def test_add(): pass\n")
     stopped = fixgate("approve", "t", "--digest", digest, "--json")
     assert (stopped.code, "damaged" in stopped["message"], exported(home)) == (3, True, [])
     fixgate("diagnose", tmp_path / "project", "--sandbox", "local")
-    assert fixgate("resume", "t", "--json")["status"] == "exported"
+    done = fixgate("resume", "t", "--json")
+    assert (done["status"], done["digest"], "a + b" in Path(done["exports"]["patch"]).read_text()) == (
+        "exported",
+        digest,
+        True,
+    )
 
 
 def test_each_failure_of_the_model_stops_with_its_own_advice(model, fix, monkeypatch):

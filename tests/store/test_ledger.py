@@ -21,12 +21,15 @@ def test_a_ledger_from_a_newer_release_is_refused(home):
         Home()
 
 
-def test_a_damaged_blob_is_noticed_and_healed_by_storing_it_again(home):
-    sha = home.blobs.put(b"content")
-    (home.path / "blobs" / sha[:2] / sha[2:]).write_bytes(b"other")
+def test_a_damaged_blob_heals_from_its_copy_or_by_being_stored_again(home):
+    own, (captured,) = home.blobs.put(b"an edit"), home.blobs.put_all([b"source"])
+    for sha in (own, captured):
+        (home.path / "blobs" / sha[:2] / sha[2:]).write_bytes(b"other")
+    assert home.blobs.get(own) == b"an edit"
     with pytest.raises(Unavailable, match="damaged"):
-        home.blobs.get(sha)
-    assert home.blobs.get(home.blobs.put(b"content")) == b"content"
+        home.blobs.get(captured)
+    home.blobs.put_all([b"source"])
+    assert home.blobs.get(captured) == b"source"
 
 
 @pytest.mark.parametrize("name", ["../x", "a/b", "", ".hidden", "x" * 101])

@@ -12,7 +12,7 @@ import psycopg
 import pytest
 
 from evals.servers import free_port, serving
-from fixgate.core.errors import Refused
+from fixgate.core.errors import Refused, Unavailable
 from fixgate.core.settings import Settings
 from fixgate.store.home import Home
 from fixgate.store.thread import DECISION
@@ -68,6 +68,16 @@ def test_locks_exclude_and_lost_connections_are_made_again(database, tmp_path):
     with one.at_work(), other.at_work():
         assert fixgate("gc", "--json")["blobs"] == 0
     assert fixgate("gc", "--json")["blobs"] == 1
+
+
+def test_a_blob_that_is_damaged_in_the_database_heals_by_being_stored_again(database, tmp_path):
+    one, other = (Home(Settings(home=tmp_path / name)) for name in "ab")
+    sha = one.blobs.put(b"source")
+    one.database.execute("UPDATE blobs SET data = 'other'")
+    with pytest.raises(Unavailable, match="damaged"):
+        other.blobs.get(sha)
+    one.blobs.put(b"source")
+    assert other.blobs.get(sha) == b"source"
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from fixgate.core.task import Plan, Recipe, Step
+from fixgate.sandbox.bench import exports
 from fixgate.sandbox.environment import EXPLAINED
 from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Project
@@ -53,8 +54,6 @@ folder=$(go list -m -f '{{.Dir}}' | head -n 1)/fixgate_warm
 mkdir "$folder"
 { echo 'package warm'; for name in testing $imports; do echo "import _ \\"$name\\""; done; } >"$folder/warm_test.go"
 go test -exec true "$folder" || echo "The build cache could be filled only in part."
-printf 'package warm\\nfunc F() {}\\n' >"$folder/warm.go"
-go test -cover -exec true "$folder" >/dev/null || true
 rm -f "$GOCACHE/trim.txt"
 """
 # Go needs a cache that it can write to. Links to the image's entries make one in a few milliseconds.
@@ -142,8 +141,7 @@ def _recipe(project: Project, folder: str, env: dict[str, str]) -> Recipe:
         "\n".join(map(workspace.content, workspace.glob("go.mod", "go.work", "!vendor/"))),
         re.M,
     )
-    exports = "".join(f'export {name}="{value}"\n' for name, value in env.items())
-    exports += f"cd ./{shlex.quote(folder)}\n"
+    start = exports(env) + f"cd ./{shlex.quote(folder)}\n"
     steps = {
         "Downloading the modules": f"set -- {shlex.join(project.settings.packages)}{_DOWNLOAD}",
         "Warming the build cache": f"set -- {shlex.join(_patterns(workspace) if folder == '.' else ['./...'])}{_WARM}",
@@ -152,6 +150,6 @@ def _recipe(project: Project, folder: str, env: dict[str, str]) -> Recipe:
     return Recipe(
         base_image=f"golang:1.{max([OLDEST_MINOR, *map(int, minors)])}",
         index="go",
-        steps=[standard, *(Step(title=title, script=exports + script) for title, script in steps.items())],
+        steps=[standard, *(Step(title=title, script=start + script) for title, script in steps.items())],
         inputs=workspace.glob(*MANIFESTS),
     )
