@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,15 +19,20 @@ import docker
 
 from evals.calc import DIAGNOSE, EDIT, SUBMIT, call, project
 from evals.scripted import ModelServer, completion
+from fixgate.core.git import Git
 from fixgate.core.settings import Settings
+from fixgate.graph.build import ROUTES
 from fixgate.sandbox.docker import INSTALLATION_LABEL
 from fixgate.store.home import Home
-from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, OPENING, REPLY, REVIEW
+from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, HAND_OVER, MISTAKE, OPENING, REPLY, REVIEW, Thread
 
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
-NODES = ("reproduce", "diagnose", "run_tools", "edit", "verify", "prepare_review", "approve", "export")
+NODES = tuple(body.__name__ for body in ROUTES)
 SLEEP = call("run_command", command="python -c 'import time; time.sleep(1)'")
-TURNS = ([call("read_file", path="calc.py")], [DIAGNOSE, SLEEP], [EDIT, call("run_tests")], [SUBMIT])
+TEST = "from calc import add\n\n\ndef test_one():\n    assert add(1, 1) == 2\n"
+REPRODUCE = [call("write_file", path="tests/test_one.py", content=TEST), SUBMIT]
+TURNS = (REPRODUCE, [call("read_file", path="calc.py")], [DIAGNOSE, SLEEP], [EDIT, call("run_tests")], [SUBMIT])
+OPTIONS = ("--thread", "t", "--task", "add subtracts", "--write-repro", "--export", "apply")
 GONE_SECONDS = 5
 
 
@@ -55,55 +60,69 @@ class Model(ModelServer):
 
 
 def survive(folder: Path, kills: Iterator[Kill], seconds: float = GONE_SECONDS) -> tuple[str, list[Kill]]:
-    """Take one thread to its export, killing it for as long as there are kills. Gives its digest and those that hit."""
+    """Take one thread to its export, killing it for as long as there are kills. Gives its digest and those that hit.
+
+    The thread passes through every node: the model writes a test first, and the export is obstructed until the
+    thread has asked for a person.
+    """
     home, hits = Home(Settings(home=folder / "home")), []
-    thread, source, api = home.thread("t"), project(folder / "project"), docker.from_env().api
+    thread, source = home.thread("t"), project(folder / "project")
     with Model() as model:
         env = os.environ | {"FIXGATE_HOME": str(home.path), "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": model.key}
         while thread.standing.status != "exported":
-            command = ["resume", "t"] if thread.get(OPENING) else ["fix", str(source), "--thread", "t"]
-            if thread.standing.status == "awaiting_approval" and (review := thread.last(REVIEW)):
-                command = ["approve", "t", "--digest", review.digest]
-            kill, asked, recorded, paid = (
-                next(kills, None),
-                len(model.turns),
-                len(thread.all(REPLY)),
-                thread.usage().calls,
-            )
-            if _run(command, env, kill) and kill:
-                hits.append(kill)
-            deadline = time.monotonic() + seconds
-            while api.containers(all=True, filters={"label": f"{INSTALLATION_LABEL}={home.installation}"}):
-                if time.monotonic() > deadline:
-                    raise Lost(f"A container was left after {kill}.")
-                time.sleep(0.1)
+            kill, obstructed = next(kills, None), _obstruct(thread, source / "calc.py")
+            asked, recorded, paid = len(model.turns), len(thread.all(REPLY)), thread.usage().calls
+            hits += [kill] if _run(_command(thread, source), env, kill, obstructed) and kill else []
+            _await_no_container(home, seconds, kill)
             if any(turn < recorded for turn in model.turns[asked:]):
                 raise Lost(f"A recorded model call was made again after {hits}.")
             if thread.usage().calls < max(paid, len(thread.all(REPLY))):
                 raise Lost(f"Spending was forgotten after {hits}.")
     exports, patches = [each for each in thread.all(EXPORTED) if each.complete], list(home.outbox.glob("t/*.patch"))
-    if (len(exports), len(patches), len(thread.all(DECISION)), thread.all(ATTEMPT)) != (1, 1, 1, []):
+    failures = [*thread.all(ATTEMPT), *thread.all(MISTAKE)]
+    if (len(exports), len(patches), len(thread.all(DECISION)), failures) != (1, 1, 1, []):
         raise Lost(f"There is not exactly one export, one decision and no failed attempt after {hits}.")
+    if Git(source).names("status", "--porcelain", "-z") != [" M calc.py", "?? tests/test_one.py"]:
+        raise Lost(f"The project holds more or less than the fix after {hits}.")
     return exports[0].digest, hits
 
 
-def _run(command: Sequence[str], env: dict[str, str], kill: Kill | None) -> bool:
+def _command(thread: Thread, source: Path) -> list[str]:
+    if thread.standing.status == "awaiting_approval" and (review := thread.last(REVIEW)):
+        return ["approve", "t", "--digest", review.digest]
+    return ["resume", "t"] if thread.get(OPENING) else ["fix", str(source), *OPTIONS]
+
+
+def _obstruct(thread: Thread, file: Path) -> bool:
+    """A file that has changed since the capture keeps the fix from being applied."""
+    obstructed = bool(thread.last(REVIEW)) and not thread.get(HAND_OVER)
+    file.write_text(file.read_text().removesuffix("# mine\n") + "# mine\n" * obstructed)
+    return obstructed
+
+
+def _await_no_container(home: Home, seconds: float, kill: Kill | None) -> None:
+    api, deadline = docker.from_env().api, time.monotonic() + seconds
+    while api.containers(all=True, filters={"label": f"{INSTALLATION_LABEL}={home.installation}"}):
+        if time.monotonic() > deadline:
+            raise Lost(f"A container was left after {kill}.")
+        time.sleep(0.1)
+
+
+def _run(command: Sequence[str], env: dict[str, str], kill: Kill | None, obstructed: bool) -> bool:
     """Whether the kill hit."""
-    how = [kill.at, str(kill.signal.value)] if kill else ["never", "0"]
-    victim = [sys.executable, "-m", "evals.victim", *how, *command]
-    ran = subprocess.run(
-        victim,
-        env=env,
-        cwd=Path(__file__).parents[1],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
+    ran = run_victim(kill, command, env)
     hit = "[killed]" in ran.stderr
-    if (ran.returncode and not hit) or "Traceback (most recent call last)" in ran.stderr:
+    if (ran.returncode not in (0, int(obstructed)) and not hit) or "Traceback (most recent call last)" in ran.stderr:
         raise Lost(f"`{' '.join(command)}` with {kill} ended with {ran.returncode}:\n{ran.stderr[-3000:]}")
     return hit
+
+
+def run_victim(kill: Kill | None, command: Sequence[str], env: Mapping[str, str]) -> "subprocess.CompletedProcess[str]":
+    how = [kill.at, str(kill.signal.value)] if kill else ["never", "0"]
+    victim, root = [sys.executable, "-m", "evals.victim", *how, *command], Path(__file__).parents[1]
+    return subprocess.run(
+        victim, env=env, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600
+    )
 
 
 def random_kills(chance: random.Random) -> Iterator[Kill]:
@@ -138,6 +157,8 @@ def main(kills: int, seed: int, jobs: int) -> None:
         with ThreadPoolExecutor(jobs) as pool:
             list(pool.map(work, range(jobs)))
     kinds = ", ".join(f"{times} {name}" for name, times in Counter(each.signal.name for each in hits).items())
+    places = Counter(each.at if each.at.startswith("node") else each.at.partition(":")[0] for each in hits)
+    click.echo(", ".join(f"{place} {times}" for place, times in sorted(places.items())))
     click.echo(f"{len(hits)} kills ({kinds}) in {next(numbers)} threads; {len(problems)} threads lost something.")
     raise SystemExit(bool(problems))
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.types import Command, Interrupt, StateSnapshot
+from langgraph.types import Command, StateSnapshot
 
 from fixgate.api.checkpoints import checkpoints
+from fixgate.api.steering import Position, Steering
 from fixgate.core.activity import Listener, blocking
-from fixgate.core.errors import Refused, UsageError
+from fixgate.core.errors import UsageError
 from fixgate.graph.build import Graph, graph
 from fixgate.graph.context import Context
-from fixgate.graph.gate import STALE
 from fixgate.graph.model.messages import said
 from fixgate.graph.model.replay import save_run
 from fixgate.graph.state import adding
@@ -26,9 +26,11 @@ from fixgate.tools.pool import release
 
 
 @asynccontextmanager
-async def driving(home: Home, thread: Thread, listener: Listener | None) -> AsyncIterator["Driver"]:
+async def driving(
+    home: Home, thread: Thread, listener: Listener | None, context: Context | None = None
+) -> AsyncIterator["Driver"]:
     async with checkpoints(home) as saver:
-        driver = Driver(graph.copy({"checkpointer": saver}), thread, listener)
+        driver = Driver(graph.copy({"checkpointer": saver}), thread, listener, context or Context())
         try:
             yield driver
         finally:
@@ -37,11 +39,13 @@ async def driving(home: Home, thread: Thread, listener: Listener | None) -> Asyn
                 await blocking(save_run, Path(path), (await driver.state()).values.get("messages", []))
 
 
-@dataclass(frozen=True)
-class Driver:
+@dataclass
+class Driver(Steering):
     graph: Graph
     thread: Thread
     listener: Listener | None
+    context: Context
+    """Who answers."""
 
     @property
     def _config(self) -> RunnableConfig:
@@ -50,15 +54,17 @@ class Driver:
     async def state(self) -> StateSnapshot:
         return await self.graph.aget_state(self._config)
 
-    async def go_on(self) -> None:
-        """From wherever the thread stopped to its next pause or its end."""
+    async def position(self) -> Position:
         state = await self.state()
-        if stopped := _pending(state, "reason"):
-            await self._run(Command(resume={stopped.id: True}))
-        elif state.next or state.tasks:
-            await self._run(None)
-        else:
-            await self._run(await blocking(lambda: self.thread.opening.request.given()))
+        return Position([task.name for task in state.tasks], {pause.id: pause.value for pause in state.interrupts})
+
+    async def run(self, start: dict[str, object] | None) -> None:
+        await self._run(start)
+
+    async def resume(self, pause: str, value: bool | dict[str, str]) -> None:
+        answer_id = secrets.token_hex(8)
+        marked = {**value, "id": answer_id} if isinstance(value, dict) else value
+        await self._run(Command(resume={pause: marked}), replace(self.context, answer_id=answer_id))
 
     async def history(self) -> list[StateSnapshot]:
         """Oldest first."""
@@ -76,26 +82,6 @@ class Driver:
             config = await self.graph.aupdate_state(config, update, as_node="run_tools")
         await self._run(None, config=config)
 
-    async def answer(self, value: dict[str, str], context: Context) -> None:
-        # Resuming a thread that is not paused looks like success, so look first.
-        if _pending(await self.state(), "digest") is None:
-            await self.go_on()
-        refusal = await self._offer(value, context)
-        if refusal == STALE:
-            refusal = await self._offer(value, context)
-        if refusal:
-            raise Refused(refusal)
-
-    async def _offer(self, value: dict[str, str], context: Context) -> str | None:
-        """Why the gate asked again, if it did."""
-        gate = _pending(await self.state(), "digest")
-        if gate is None or gate.value["digest"] != value["digest"]:
-            return f"Thread {self.thread.id} is not waiting on that candidate; see `fixgate show {self.thread.id}`."
-        answer_id = secrets.token_hex(8)
-        await self._run(Command(resume={gate.id: {**value, "id": answer_id}}), replace(context, answer_id=answer_id))
-        again = _pending(await self.state(), "digest")
-        return again.value["refusal"] if again else None
-
     async def _run(self, start: Any, context: Context | None = None, config: RunnableConfig | None = None) -> None:
         token = covered.set(True)
         # Only "sync" has each checkpoint on disk before the next step begins.
@@ -108,7 +94,3 @@ class Driver:
                     self.listener(event)
         finally:
             covered.reset(token)
-
-
-def _pending(state: StateSnapshot, key: str) -> Interrupt[Any] | None:
-    return next((pause for pause in state.interrupts if key in pause.value), None)

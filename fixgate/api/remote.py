@@ -1,9 +1,14 @@
 """Threads whose checkpoints a LangGraph server holds."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
+from fixgate.api.steering import Position, Steering
 from fixgate.core.activity import blocking
-from fixgate.core.errors import Refused, Unavailable
+from fixgate.core.errors import FixgateError, Refused, Unavailable
 from fixgate.core.text import gist
 from fixgate.store.home import Home
 from fixgate.store.thread import Opening, Thread
@@ -29,68 +34,48 @@ async def is_held_elsewhere(home: Home, thread: Thread, opening: Opening) -> boo
     if not opening.shared or opening.server_url is None:
         return opening.holder != "cli"
     try:
-        async with await blocking(_client, home, opening.server_url) as client:
-            await client.threads.get(thread.id)
-    except Exception:
+        async with served(home, thread, opening.server_url) as server:
+            await server.client.threads.get(thread.id)
+    except FixgateError:
         return False
     return True
 
 
-async def send(home: Home, thread: Thread, opening: Opening, answer: dict[str, str] | None) -> None:
-    """Answer the gate, or with no answer go on from where the thread stopped."""
-    if (url := opening.server_url) is None:
+@dataclass
+class Served(Steering):
+    """A run's own failure is in the ledger, so none is raised here."""
+
+    client: "LangGraphClient"
+    thread: Thread
+
+    async def position(self) -> Position:
+        state: Any = await self.client.threads.get_state(self.thread.id)
+        pauses = {each["id"]: each["value"] for task in state["tasks"] for each in task.get("interrupts") or ()}
+        return Position([task["name"] for task in state["tasks"]] or state["next"], pauses)
+
+    async def run(self, start: dict[str, object] | None) -> None:
+        await self._wait(input=start)
+
+    async def resume(self, pause: str, value: bool | dict[str, str]) -> None:
+        await self._wait(command={"resume": value})
+
+    async def _wait(self, **fields: Any) -> None:
+        await self.client.runs.wait(self.thread.id, GRAPH, multitask_strategy="reject", raise_error=False, **fields)
+
+
+@asynccontextmanager
+async def served(home: Home, thread: Thread, url: str | None) -> AsyncIterator[Served]:
+    if url is None:
         raise Refused(f"The program that started thread {thread.id} holds its checkpoints; go on there.")
     try:
         async with await blocking(_client, home, url) as client:
-            refusal = await _drive(client, thread.id, opening, answer)
+            yield Served(client, thread)
+    except FixgateError:
+        raise
     except Exception as error:
-        if getattr(error, "status_code", None) == 409:
+        if getattr(error, "status_code", None) == HTTPStatus.CONFLICT:
             raise Refused(f"The server is working on thread {thread.id}; let it finish.") from None
-        raise _failed(url, error) from None
-    if refusal:
-        raise Refused(refusal)
-
-
-async def _drive(
-    client: "LangGraphClient", thread_id: str, opening: Opening, answer: dict[str, str] | None
-) -> str | None:
-    """Why the answer was not taken, if it was not. Any other failure is in the ledger."""
-
-    async def run(**fields: Any) -> None:
-        await client.runs.wait(thread_id, GRAPH, multitask_strategy="reject", raise_error=False, **fields)
-
-    async def pending(key: str) -> Any:
-        state: Any = await client.threads.get_state(thread_id)
-        values = [each["value"] for task in state["tasks"] for each in task.get("interrupts") or ()]
-        return next((value for value in values if key in value), None)
-
-    # An answer to a thread that is not at its gate would be dropped, so it is brought there first.
-    if not (answer and await pending("digest")):
-        await run(
-            **({"command": {"resume": True}} if await pending("reason") else await onward(client, thread_id, opening))
-        )
-    if answer is None:
-        return None
-    if (gate := await pending("digest")) is None or gate["digest"] != answer["digest"]:
-        return f"Thread {thread_id} is not waiting on that candidate; see `fixgate show {thread_id}`."
-    await run(command={"resume": answer})
-    return again["refusal"] if (again := await pending("digest")) else None
-
-
-async def onward(client: "LangGraphClient", thread_id: str, opening: Opening) -> dict[str, Any]:
-    """The fields of a run that takes a thread on from where it stopped."""
-    state: Any = await client.threads.get_state(thread_id)
-    return {} if state["next"] or state["tasks"] else {"input": opening.request.given()}
-
-
-async def forget(home: Home, thread: Thread, url: str) -> None:
-    try:
-        async with await blocking(_client, home, url) as client:
-            await client.threads.delete(thread.id)
-    except Exception as error:
-        raise _failed(url, error) from None
-
-
-def _failed(url: str, error: Exception) -> Unavailable:
-    cause = gist(error) or type(error).__name__
-    return Unavailable(f"The server at {url}, which holds this thread, failed ({cause}); check that it runs.")
+        cause = gist(error) or type(error).__name__
+        raise Unavailable(
+            f"The server at {url}, which holds this thread, failed ({cause}); check that it runs."
+        ) from None

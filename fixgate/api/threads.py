@@ -1,6 +1,5 @@
 """The life of a thread. LangGraph is imported late, so that reading the ledger stays quick."""
 
-import asyncio
 import getpass
 import importlib
 import secrets
@@ -8,24 +7,24 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from fixgate.api import remote
 from fixgate.api.checkpoints import checkpoints
+from fixgate.api.head_start import head_start
+from fixgate.api.moves import can_resume, check_answer
+from fixgate.api.steering import Steering
 from fixgate.api.summary import Summary, summarize
 from fixgate.core.activity import Listener, blocking, held, listening
 from fixgate.core.errors import FixgateError, Refused, Unavailable, UsageError, refused_by_system
 from fixgate.core.request import Request
+from fixgate.core.review import Choice
 from fixgate.graph.context import Context
-from fixgate.graph.gate import read_answer
-from fixgate.graph.model.endpoint import choose_endpoint
 from fixgate.store.home import Home
-from fixgate.store.thread import EXPORTED, OPENING, REVIEW, Opening, Thread
+from fixgate.store.thread import EXPORTED, HAND_OVER, OPENING, REVIEW, Opening, Thread
 
 if TYPE_CHECKING:
     from fixgate.api.driver import Driver
-
-Choice = Literal["approve", "deny", "revise"]
 
 
 class Threads:
@@ -81,6 +80,8 @@ class Threads:
         async with self._writing(thread, wait=False):
             if await blocking(can_resume, thread):
                 await self._go_on(thread)
+            else:
+                await blocking(_leave_note, self.home, thread)
         return await blocking(summarize, thread)
 
     async def answer(
@@ -98,11 +99,8 @@ class Threads:
             digest = review.digest
         async with self._writing(thread, wait=True):
             if value := await blocking(check_answer, thread, decision, digest, feedback):
-                if opening := await self._elsewhere(thread):
-                    await remote.send(self.home, thread, opening, value)
-                else:
-                    async with self._driving(thread) as driver:
-                        await driver.answer(value, Context(approver or await blocking(_user), automatic))
+                async with self._steering(thread, Context(approver or await blocking(_user), automatic)) as steering:
+                    await steering.answer(value)
         return await blocking(summarize, thread)
 
     async def checkpoints(self, thread_id: str) -> list[tuple[str, str]]:
@@ -124,7 +122,8 @@ class Threads:
         async with self._writing(thread, wait=False):
             if (opening := await self._elsewhere(thread)) and opening.server_url:
                 with suppress(Unavailable):
-                    await remote.forget(self.home, thread, opening.server_url)
+                    async with remote.served(self.home, thread, opening.server_url) as server:
+                        await server.client.threads.delete(thread.id)
             async with checkpoints(self.home) as saver:
                 await saver.adelete_thread(thread.id)
             await blocking(self.forget, thread.id)
@@ -157,38 +156,23 @@ class Threads:
         return opening if away else None
 
     async def _go_on(self, thread: Thread) -> None:
-        if opening := await self._elsewhere(thread):
-            await remote.send(self.home, thread, opening, None)
-            return
-        # The first node's work is done while LangGraph is being imported. The node then finds it in the ledger.
-        loading = asyncio.create_task(_preload(self.home, thread))
-        try:
-            reproduced = await blocking(self._reproduce, thread)
-        finally:
-            await loading
-        if reproduced:
-            async with self._driving(thread) as driver:
-                await driver.go_on()
-
-    def _reproduce(self, thread: Thread) -> bool:
-        from fixgate.graph.opening import freeze_or_hand_over
-        from fixgate.tools.pool import release, with_spare
-
-        goes_on = False
-        try:
-            with with_spare(self.home, thread.id):
-                goes_on = freeze_or_hand_over(self.home, thread)
-        finally:
-            if not goes_on:
-                release(self.home, thread.id)
-        return goes_on
+        if await self._elsewhere(thread) or await head_start(self.home, thread):
+            async with self._steering(thread) as steering:
+                await steering.go_on()
 
     @asynccontextmanager
-    async def _driving(self, thread: Thread) -> AsyncIterator["Driver"]:
+    async def _steering(self, thread: Thread, context: Context | None = None) -> AsyncIterator[Steering]:
+        away = await self._elsewhere(thread)
+        way = remote.served(self.home, thread, away.server_url) if away else self._driving(thread, context)
+        async with way as steering:
+            yield steering
+
+    @asynccontextmanager
+    async def _driving(self, thread: Thread, context: Context | None = None) -> AsyncIterator["Driver"]:
         await blocking(importlib.import_module, "fixgate.api.driver")
         from fixgate.api.driver import driving
 
-        async with driving(self.home, thread, self.listener) as driver:
+        async with driving(self.home, thread, self.listener, context) as driver:
             yield driver
 
     @asynccontextmanager
@@ -209,22 +193,12 @@ class Threads:
                     raise error from None
 
 
-def check_answer(thread: Thread, decision: Choice, digest: str | None, feedback: str) -> dict[str, str] | None:
-    """What to send to the gate. None if that very answer has had its effect already."""
-    review, status = thread.last(REVIEW), thread.standing.status
-    if review is None or status not in ("awaiting_approval", {"approve": "exported", "deny": "denied"}.get(decision)):
-        raise Refused(f"Thread {thread.id} is {status.replace('_', ' ')}, not waiting; see `fixgate show {thread.id}`.")
-    feedback = read_answer({"decision": decision, "digest": digest, "feedback": feedback}, review.digest).feedback
-    return (
-        {"decision": decision, "digest": review.digest, "feedback": feedback} if status == "awaiting_approval" else None
-    )
+def _leave_note(home: Home, thread: Thread) -> None:
+    """For a thread that was cut off between its end and its note."""
+    from fixgate.export.handover import hand_over
 
-
-def can_resume(thread: Thread) -> bool:
-    status = thread.standing.status
-    # With no task the cause may have been mended. With a review there is a candidate to go back to.
-    retry = status == "needs_human" and (not thread.captured or thread.last(REVIEW) is not None)
-    return status in ("running", "error") or retry
+    if thread.standing.status == "needs_human" and not thread.get(HAND_OVER):
+        hand_over(home, thread)
 
 
 def _note_failure(thread: Thread, error: FixgateError) -> None:
@@ -232,17 +206,6 @@ def _note_failure(thread: Thread, error: FixgateError) -> None:
         error.thread_id = thread.id
         if isinstance(error, Unavailable) and opening.holder == "cli":
             thread.stand("error", str(error), detail=error.detail)
-
-
-async def _preload(home: Home, thread: Thread) -> None:
-    opening = await blocking(lambda: thread.opening)
-    await blocking(importlib.import_module, "fixgate.api.driver")
-    if not opening.replay and not await blocking(thread.last, REVIEW):
-        await blocking(importlib.import_module, "fixgate.graph.model.client")
-        from fixgate.graph.model.client import preload
-
-        with suppress(UsageError):
-            await preload(choose_endpoint(home.settings, opening.request.model))
 
 
 def _writable(path: Path) -> str:

@@ -24,11 +24,17 @@ def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
     except OSError as error:
         return report(terminal, refused_by_system(error))
     except KeyboardInterrupt:
-        thread = terminal.thread
+        thread = terminal.thread if terminal.thread and _exists(terminal.thread) else None
         stopped = FixgateError(f"Interrupted; `fixgate resume {thread}` goes on." if thread else "Interrupted.")
         stopped.thread_id = thread
         report(terminal, stopped)
         return INTERRUPTED
+
+
+def _exists(thread: str) -> bool:
+    with suppress(FixgateError):
+        return bool(Home().known_thread(thread))
+    return False
 
 
 def report(terminal: Terminal, error: FixgateError) -> int:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar, get_args
 
 from fixgate.api.summary import Summary
 from fixgate.api.threads import Threads
@@ -11,9 +11,9 @@ from fixgate.cli.terminal import Terminal
 from fixgate.core.activity import emit
 from fixgate.core.errors import NoBaseImage, NoEngine
 from fixgate.core.request import Request
+from fixgate.core.review import Choice
 
 T = TypeVar("T")
-_DECISIONS: tuple[Literal["approve", "deny", "revise"], ...] = ("approve", "deny", "revise")
 
 
 class Session:
@@ -54,7 +54,7 @@ class Session:
         if yes:
             emit("notice", "`--yes` does not approve a candidate that has flags.")
         while reply := self.terminal.ask("approve, deny or revise? (Enter leaves it waiting) ").lower():
-            decision = next((word for word in _DECISIONS if reply in (word, word[0])), None)
+            decision = next((word for word in get_args(Choice) if reply in (word, word[0])), None)
             feedback = self.terminal.ask("What should change? ") if decision == "revise" else ""
             if decision and (feedback or decision != "revise"):
                 return self.run(self.threads.answer(thread, decision, summary.digest, feedback))

@@ -13,6 +13,8 @@ from fixgate.core.record import require_format
 from fixgate.core.settings import current_settings
 from fixgate.core.text import decode
 
+PARTIAL = ".fixgate-*.partial"
+
 
 def read_input(path: Path, what: str) -> bytes:
     most = current_settings().max_input_mb
@@ -52,7 +54,7 @@ def read_versioned(path: Path, what: str, known: int) -> Any:
 def staged(path: Path, data: bytes, mode: int | None = None, durable: bool = True) -> Iterator[Path]:
     """A complete file beside `path`, ready to take its place, and gone afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".fixgate-{secrets.token_hex(8)}.partial")
+    partial = path.with_name(PARTIAL.replace("*", secrets.token_hex(8)))
     try:
         with partial.open("xb") as file:
             if mode is not None:

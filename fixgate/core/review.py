@@ -9,6 +9,8 @@ from fixgate.core.record import Record, now
 from fixgate.core.request import Depth
 from fixgate.core.results import Listed, Strength
 
+Choice = Literal["approve", "deny", "revise"]
+
 
 class Problem(Record):
     """One reason to reject a candidate."""
@@ -147,7 +149,7 @@ class Review(Bound):
 
 
 class Decision(Bound):
-    decision: Literal["approve", "deny", "revise"]
+    decision: Choice
     feedback: str = ""
     by: str
     automatic: bool = False

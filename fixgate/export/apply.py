@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.files import staged
+from fixgate.core.files import PARTIAL, staged
 from fixgate.core.text import some
 from fixgate.workspace.baseline import EXECUTABLE, File
 from fixgate.workspace.capture import read_file
@@ -25,6 +25,8 @@ def apply_fix(folder: Path, candidate: Workspace) -> None:
             "export_failed",
             f"{some(moved)} changed after the source was captured, so nothing was applied; restore it and resume.",
         )
+    for left in [each for path in found for each in (folder / path).parent.glob(PARTIAL)]:
+        left.unlink()  # Of a try that was killed.
     with ExitStack() as stack:
         ready = {
             file.path: stack.enter_context(staged(folder / file.path, file.data, _permissions(folder, file)))

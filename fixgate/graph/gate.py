@@ -1,10 +1,10 @@
 """The interrupt's value, and the answers that it takes."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from fixgate.core.errors import Refused
-from fixgate.core.review import Review
+from fixgate.core.review import Choice, Review
 from fixgate.core.task import Task
 from fixgate.core.text import storable
 from fixgate.workspace.destination import describe_destinations
@@ -31,7 +31,7 @@ ANSWER_SCHEMA: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Answer:
-    decision: Literal["approve", "deny", "revise"]
+    decision: Choice
     feedback: str = ""
 
 

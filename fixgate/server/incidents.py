@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from fixgate.api.remote import GRAPH, onward
+from fixgate.api.remote import GRAPH, Served
 from fixgate.api.summary import BRIEF, Summary
 from fixgate.api.threads import Threads
 from fixgate.core import request as requests
@@ -18,8 +18,8 @@ from fixgate.core.activity import blocking, held
 from fixgate.core.errors import UsageError
 from fixgate.core.text import storable
 from fixgate.graph.opening import freeze_or_hand_over, open_on_server
-from fixgate.server.replies import NotFound, read_json
-from fixgate.store.thread import OPENING, Opening, Thread
+from fixgate.server.replies import NotFound, download, read_json
+from fixgate.store.thread import OPENING, Thread
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "fixgate:incident")
 _OWN_NAMES = {"id": "incident", "repository": "repo", "report": "task"}
@@ -65,7 +65,7 @@ async def post_fix(request: Request) -> Response:
         is_new = await blocking(_record, threads, thread, cast(dict[str, Any], body))
         # A second delivery takes up an incident that a crash left behind.
         if await blocking(lambda: thread.standing.status == "running" if is_new else threads.is_abandoned(thread)):
-            await _start(thread.id, await blocking(lambda: thread.opening))
+            await _start(thread)
     return JSONResponse(_described(await blocking(threads.show, thread.id)), 202 if is_new else 200)
 
 
@@ -78,12 +78,12 @@ def _record(threads: Threads, thread: Thread, body: dict[str, Any]) -> bool:
     return True
 
 
-async def _start(thread_id: str, opening: Opening) -> None:
-    client = await blocking(get_client, api_key=None)
-    await client.threads.create(thread_id=thread_id, graph_id=GRAPH, if_exists="do_nothing")
+async def _start(thread: Thread) -> None:
+    server = Served(await blocking(get_client, api_key=None), thread)
+    await server.client.threads.create(thread_id=thread.id, graph_id=GRAPH, if_exists="do_nothing")
     with suppress(ConflictError):
-        fields = await onward(client, thread_id, opening)
-        await client.runs.create(thread_id, GRAPH, multitask_strategy="reject", durability="sync", **fields)
+        start: Any = await server.start_for(await server.position())
+        await server.client.runs.create(thread.id, GRAPH, input=start, multitask_strategy="reject", durability="sync")
 
 
 async def get_fix(request: Request) -> Response:
@@ -100,11 +100,6 @@ def _get_fix(rest: str) -> Response:
                 return JSONResponse(_described(threads.show(thread.id)))
             return download(threads.exported(thread.id, file), file)
     raise NotFound("There is no incident with that id; `GET /status?all=1` lists them.")
-
-
-def download(data: bytes, name: str) -> Response:
-    kind = "application/json" if name == "receipt" else "text/plain"
-    return Response(data, media_type=kind, headers={"x-content-type-options": "nosniff"})
 
 
 async def get_status(request: Request) -> Response:

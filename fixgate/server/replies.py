@@ -1,4 +1,4 @@
-"""Reading a request's body, and turning a failure into a reply."""
+"""Reading a request's body, and making replies."""
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -26,6 +26,11 @@ def status_of(error: FixgateError) -> int:
 
 def failure(error: FixgateError) -> Response:
     return JSONResponse({"detail": storable(str(error))}, status_of(error))
+
+
+def download(data: bytes, name: str) -> Response:
+    kind = "application/json" if name == "receipt" else "text/plain"
+    return Response(data, media_type=kind, headers={"x-content-type-options": "nosniff"})
 
 
 async def read_body(request: Request) -> bytes:

@@ -13,13 +13,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from fixgate.api.html import render, stylesheet
-from fixgate.api.threads import Choice, Threads, can_resume, check_answer
+from fixgate.api.moves import can_resume, check_answer
+from fixgate.api.threads import Threads
 from fixgate.core.activity import blocking
 from fixgate.core.errors import FixgateError, UsageError
+from fixgate.core.review import Choice
 from fixgate.graph.admission import NotAllowed
 from fixgate.server.access import COOKIE, access
-from fixgate.server.incidents import download
-from fixgate.server.replies import NotFound, read_body, status_of
+from fixgate.server.replies import NotFound, download, read_body, status_of
 from fixgate.store.thread import Thread
 
 LOGIN = "/review/login"

@@ -13,7 +13,7 @@ def contents(folder):
 
 
 def test_applying_twice_is_applying_once_and_permissions_stay(home, tmp_path):
-    write(tmp_path, BEFORE).joinpath("a.py").chmod(0o600)
+    write(tmp_path, BEFORE | {"lib/.fixgate-0123.partial": "of a killed try"}).joinpath("a.py").chmod(0o600)
     for _ in range(2):
         apply_fix(tmp_path, changed(workspace(home, BEFORE), AFTER))
     assert contents(tmp_path) == {name: text for name, text in AFTER.items() if text}

@@ -1,11 +1,18 @@
+import os
 from itertools import cycle
+from pathlib import Path
 from signal import SIGKILL
 
 import pytest
 
-from evals.kills import NODES, SIGNALS, Kill, survive
+from evals.kills import NODES, SIGNALS, Kill, run_victim, survive
+from support.projects import CALC, call, replay, write
+from support.running import fixgate
 
-PLACES = ["created", *(f"node:{name}" for name in NODES[:3]), "command", *(f"node:{name}" for name in NODES[3:])]
+PLACES = [
+    "created", "node:reproduce", "node:write_repro", "node:diagnose", "node:run_tools", "command", "node:edit",
+    "node:verify", "node:prepare_review", "node:approve", "node:needs_human", "node:export",
+]  # fmt: skip
 
 
 @pytest.mark.docker
@@ -13,6 +20,14 @@ PLACES = ["created", *(f"node:{name}" for name in NODES[:3]), "command", *(f"nod
 def test_a_thread_that_is_killed_in_every_node_and_during_a_command_loses_nothing(tmp_path, first):
     signals = cycle(SIGNALS[first:] + SIGNALS[:first])
     kills = [Kill(next(signals), place) for place in PLACES]
-    digest, hits = survive(tmp_path, iter([*kills, Kill(SIGKILL, "write:1")]), seconds=60)
-    assert [kill for kill in kills if kill not in hits] == []
+    digest, hits = survive(tmp_path, iter(kills), seconds=60)
+    assert (hits, {f"node:{name}" for name in NODES} - {kill.at for kill in hits}) == (kills, set())
     assert b"a + b" in (tmp_path / f"home/outbox/t/fix-{digest[:12]}.patch").read_bytes()
+
+
+def test_a_thread_that_is_killed_as_it_gives_up_still_leaves_its_note(home, tmp_path):
+    replies = replay(tmp_path, [call("give_up", reason="no honest fix")])
+    command = ["fix", str(write(tmp_path / "p", CALC)), "--replay", replies, "--sandbox", "local", "--thread", "t"]
+    assert run_victim(Kill(SIGKILL, "node:run_tools"), command, os.environ).returncode == -SIGKILL
+    assert not home.hand_over("t").exists()
+    assert "no honest fix" in Path(fixgate("resume", "t", "--json")["handover"]).read_text()

@@ -64,6 +64,9 @@ def test_a_second_delivery_takes_up_what_a_killed_server_left(home, tmp_path):
         assert 'value="resume"' in http.get(f"/review/{thread.id}").text
         http.post("/fix", json=incident)
         assert (settled(http, "a")["status"], thread.usage().calls) == ("awaiting_approval", 2)
+    with serving(tmp_path, env) as server:
+        server.client.threads.delete(thread.id)
+    assert home.ledger.threads() == []
 
 
 def test_an_incident_without_a_sandbox_is_kept(tmp_path, no_engine):

@@ -1,0 +1,24 @@
+"""What may be done with a thread now, by the ledger."""
+
+from fixgate.core.errors import Refused
+from fixgate.core.review import Choice
+from fixgate.graph.gate import read_answer
+from fixgate.store.thread import REVIEW, Thread
+
+
+def check_answer(thread: Thread, decision: Choice, digest: str | None, feedback: str) -> dict[str, str] | None:
+    """What to send to the gate. None if that very answer has had its effect already."""
+    review, status = thread.last(REVIEW), thread.standing.status
+    if review is None or status not in ("awaiting_approval", {"approve": "exported", "deny": "denied"}.get(decision)):
+        raise Refused(f"Thread {thread.id} is {status.replace('_', ' ')}, not waiting; see `fixgate show {thread.id}`.")
+    feedback = read_answer({"decision": decision, "digest": digest, "feedback": feedback}, review.digest).feedback
+    return (
+        {"decision": decision, "digest": review.digest, "feedback": feedback} if status == "awaiting_approval" else None
+    )
+
+
+def can_resume(thread: Thread) -> bool:
+    status = thread.standing.status
+    # With no task the cause may have been mended. With a review there is a candidate to go back to.
+    retry = status == "needs_human" and (not thread.captured or thread.last(REVIEW) is not None)
+    return status in ("running", "error") or retry
