@@ -20,8 +20,8 @@ from fixgate.core.settings import Settings
 from fixgate.core.task import Task
 from fixgate.store.home import Home
 from fixgate.verify.reproduce import reproduce
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import later_run, run_tests, site_for
-from fixgate.verify.verdict import shortfall
 from fixgate.verify.verifier import verify
 from fixgate.workspace.patch import apply_patch
 from fixgate.workspace.tree import Workspace

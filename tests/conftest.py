@@ -11,14 +11,13 @@ from fixgate.core.errors import FixgateError
 from fixgate.core.settings import Settings
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.store.home import Home
+from support.environment import NOWHERE, developers_settings
 from support.github import GitHubServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-KEPT = ("FIXGATE_BASE_IMAGE", "FIXGATE_BUILD_NETWORK", "FIXGATE_TEST_NO_SKIPS")
 
 
 @pytest.fixture(scope="session")
@@ -29,20 +28,16 @@ def local_environments(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch, local_environments):
-    """Each test has its own state folder, no key of the developer's, and only loopback as an endpoint."""
-    for name in list(os.environ):
-        if (
-            name.startswith(("FIXGATE_", "OPENAI_", "OPENROUTER_", "LANGSMITH_", "LANGCHAIN_", "GITHUB_"))
-            and name not in KEPT
-        ):
-            monkeypatch.delenv(name)
+    """Each test has its own state folder."""
+    for name in developers_settings():
+        monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     (folder / "environments").symlink_to(local_environments)
     monkeypatch.setenv("FIXGATE_HOME", str(folder))
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     monkeypatch.setenv("LANGGRAPH_STRICT_MSGPACK", "true")
-    for name in ("LANGSMITH_ENDPOINT", "OPENROUTER_BASE_URL", "OPENAI_API_BASE", "GITHUB_API_URL"):
-        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    for name, url in NOWHERE.items():
+        monkeypatch.setenv(name, url)
     return Home()
 
 

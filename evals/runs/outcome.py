@@ -31,7 +31,6 @@ class Outcome(Record):
     paused_on: str | None = None
     exported: list[str] = []
     usage: Usage = Usage()
-    charged_usd: float = 0
     seconds: float = 0
     patch: str = ""
     lines: int = 0

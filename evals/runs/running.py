@@ -14,9 +14,8 @@ from fixgate.api.driver import driving
 from fixgate.api.threads import Threads
 from fixgate.core.errors import Refused
 from fixgate.core.request import parse_request
-from fixgate.graph.model.budget import charged
 from fixgate.store.home import Home
-from fixgate.store.thread import EXPORTED, JUDGEMENT, OPENING, SPENDING, TASK, Thread
+from fixgate.store.thread import EXPORTED, JUDGEMENT, OPENING, TASK, Thread
 from fixgate.verify.intake import capture_project
 from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
@@ -44,14 +43,14 @@ def run_item(home: Home, item: Item, thread: Thread, folder: Path, options: dict
 
 def observe(home: Home, thread: Thread, name: str, prepared: Prepared) -> Outcome:
     """From the checkpoints, the ledger and the outbox, each read for itself."""
-    standing, calls = thread.standing, thread.all(SPENDING)
+    standing = thread.standing
     facts: dict[str, Any] = {
         "name": name,
         "thread_id": thread.id,
         "status": standing.status,
         "message": standing.message,
     }
-    facts |= {"usage": thread.usage(), "charged_usd": charged(calls), "reference_lines": _lines(prepared.reference)}
+    facts |= {"usage": thread.usage(), "reference_lines": _lines(prepared.reference)}
     if (task := thread.get(TASK)) is None:
         return Outcome(**facts)
     states = asyncio.run(_history(home, thread))

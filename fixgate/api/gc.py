@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from fixgate.core.errors import NoEngine, Refused, Unavailable
 from fixgate.core.record import Record
 from fixgate.core.text import count
-from fixgate.sandbox.docker import DockerBackend
+from fixgate.sandbox.engine import connect
+from fixgate.sandbox.sweep import remove_containers, remove_images
 from fixgate.store.home import AT_WORK, Home
 from fixgate.store.thread import DRAFT, JUDGEMENT, TASK, Thread
 from fixgate.workspace.baseline import Baseline
@@ -34,12 +35,12 @@ def collect(home: Home) -> Collected:
         threads = [home.thread(thread_id) for thread_id in home.ledger.threads()]
         blobs, size = home.blobs.remove_all_but({sha for thread in threads for sha in _blobs(home, thread)})
         try:
-            backend = DockerBackend(home)
+            api = connect()
         except NoEngine:
             message = f"Removed {count(blobs, 'stored file')}. No Docker engine answers, so its part was left."
             return Collected(blobs=blobs, blob_bytes=size, message=message)
-        containers = backend.remove_containers()
-        images = backend.remove_images({image for thread in threads for image in _images(thread)})
+        containers = remove_containers(api, home.installation)
+        images = remove_images(api, home.installation, {image for thread in threads for image in _images(thread)})
     removed = f"{count(containers, 'container')}, {count(images, 'image')} and {count(blobs, 'stored file')}"
     return Collected(containers=containers, images=images, blobs=blobs, blob_bytes=size, message=f"Removed {removed}.")
 

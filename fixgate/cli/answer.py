@@ -1,23 +1,27 @@
-"""Commands that move an existing thread, or clean up."""
+"""Commands that move an existing thread."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fixgate.cli.options import terminal_command
 
 if TYPE_CHECKING:
-    from fixgate.cli.session import Session
+    from fixgate.api.summary import Summary
+    from fixgate.api.threads import Threads
     from fixgate.cli.terminal import Terminal
 
 _optional_digest = click.option("--digest", metavar="D", help="Answer only if this is the digest that waits.")
 
 
-def _session(terminal: "Terminal", thread: str) -> "Session":
+def _move(terminal: "Terminal", thread: str, move: Callable[["Threads"], Coroutine[Any, Any, "Summary"]]) -> int:
+    import asyncio
+
     from fixgate.cli.session import Session
 
-    terminal.thread = thread
-    return Session(terminal)
+    terminal.thread, session = thread, Session(terminal)
+    return session.conclude(asyncio.run(move(session.threads)))
 
 
 @click.command()
@@ -26,8 +30,7 @@ def _session(terminal: "Terminal", thread: str) -> "Session":
 @terminal_command
 def approve(terminal: "Terminal", thread: str, digest: str) -> int:
     """Approve the candidate with this digest, and export it."""
-    session = _session(terminal, thread)
-    return session.conclude(session.run(session.threads.answer(thread, "approve", digest)))
+    return _move(terminal, thread, lambda threads: threads.answer(thread, "approve", digest))
 
 
 @click.command()
@@ -36,8 +39,7 @@ def approve(terminal: "Terminal", thread: str, digest: str) -> int:
 @terminal_command
 def deny(terminal: "Terminal", thread: str, digest: str | None) -> int:
     """Deny the waiting candidate, for good."""
-    session = _session(terminal, thread)
-    return session.conclude(session.run(session.threads.answer(thread, "deny", digest)))
+    return _move(terminal, thread, lambda threads: threads.answer(thread, "deny", digest))
 
 
 @click.command()
@@ -47,8 +49,7 @@ def deny(terminal: "Terminal", thread: str, digest: str | None) -> int:
 @terminal_command
 def revise(terminal: "Terminal", thread: str, feedback: str, digest: str | None) -> int:
     """Send the waiting candidate back to the model, with FEEDBACK."""
-    session = _session(terminal, thread)
-    return session.conclude(session.run(session.threads.answer(thread, "revise", digest, feedback)))
+    return _move(terminal, thread, lambda threads: threads.answer(thread, "revise", digest, feedback))
 
 
 @click.command()
@@ -56,31 +57,7 @@ def revise(terminal: "Terminal", thread: str, feedback: str, digest: str | None)
 @terminal_command
 def resume(terminal: "Terminal", thread: str) -> int:
     """Go on after a crash, an outage or a failed export."""
-    session = _session(terminal, thread)
-    return session.conclude(session.run(session.threads.resume(thread)))
+    return _move(terminal, thread, lambda threads: threads.resume(thread))
 
 
-@click.command()
-@click.argument("thread")
-@terminal_command
-def delete(terminal: "Terminal", thread: str) -> int:
-    """Forget a thread. Its exports stay."""
-    session = _session(terminal, thread)
-    session.run(session.threads.delete(thread))
-    terminal.table({"thread_id": thread, "deleted": True}, [[f"Deleted thread {thread}."]])
-    return 0
-
-
-@click.command()
-@terminal_command
-def gc(terminal: "Terminal") -> int:
-    """Remove the containers, images and stored files that no thread needs."""
-    from fixgate.api.gc import collect
-    from fixgate.store.home import Home
-
-    collected = collect(Home())
-    terminal.table(collected.model_dump(), [[collected.message]])
-    return 0
-
-
-COMMANDS = (approve, deny, revise, resume, delete, gc)
+COMMANDS = (approve, deny, revise, resume)

@@ -8,7 +8,7 @@ import sys
 import click
 
 from fixgate import __version__
-from fixgate.cli import answer, fix, inspect, judge, serve
+from fixgate.cli import answer, clean, fix, inspect, judge, serve
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -17,8 +17,9 @@ def cli() -> None:
     """Turn a failing test into a fix that was verified independently and approved by you."""
 
 
-for command in (*fix.COMMANDS, *judge.COMMANDS, *answer.COMMANDS, *inspect.COMMANDS, *serve.COMMANDS):
-    cli.add_command(command)
+for group in (fix, judge, answer, inspect, clean, serve):
+    for command in group.COMMANDS:
+        cli.add_command(command)
 
 
 def main() -> None:

@@ -1,9 +1,8 @@
 """Taking a thread to its gate and through it, at a terminal."""
 
 import asyncio
-from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import get_args
 
 from fixgate.api.summary import Summary
 from fixgate.api.threads import Threads
@@ -13,28 +12,23 @@ from fixgate.core.errors import NoBaseImage, NoEngine
 from fixgate.core.request import Request
 from fixgate.core.review import Choice
 
-T = TypeVar("T")
-
 
 class Session:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
         self.threads = Threads(listener=terminal.event)
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run(work)
-
     def start(self, request: Request, thread: str | None, save: Path | None, fall_back: bool = False) -> Summary:
         thread = self.threads.new_id() if thread is None else thread
         self.terminal.thread = thread
         try:
-            return self.run(self.threads.start(request, thread, save))
+            return asyncio.run(self.threads.start(request, thread, save))
         except (NoEngine, NoBaseImage) as error:
             if not fall_back:
                 raise
             cause = "No Docker engine answers" if isinstance(error, NoEngine) else str(error).partition(";")[0]
             emit("notice", f"{cause}, so the demo goes on with the local backend.")
-        self.run(self.threads.delete(thread))
+        asyncio.run(self.threads.delete(thread))
         return self.start(request.model_copy(update={"sandbox": "local"}), thread, save)
 
     def conclude(self, summary: Summary, yes: bool = False) -> int:
@@ -50,12 +44,12 @@ class Session:
     def _answer(self, summary: Summary, yes: bool) -> Summary | None:
         thread = summary.thread_id or ""
         if yes and not summary.flags:
-            return self.run(self.threads.answer(thread, "approve", summary.digest, automatic=True))
+            return asyncio.run(self.threads.answer(thread, "approve", summary.digest, automatic=True))
         if yes:
             emit("notice", "`--yes` does not approve a candidate that has flags.")
         while reply := self.terminal.ask("approve, deny or revise? (Enter leaves it waiting) ").lower():
             decision = next((word for word in get_args(Choice) if reply in (word, word[0])), None)
             feedback = self.terminal.ask("What should change? ") if decision == "revise" else ""
             if decision and (feedback or decision != "revise"):
-                return self.run(self.threads.answer(thread, decision, summary.digest, feedback))
+                return asyncio.run(self.threads.answer(thread, decision, summary.digest, feedback))
         return None

@@ -51,6 +51,14 @@ class Case(Record):
         return any(holder.match(spelling) for spelling in (self.id, self.key, self.id.partition("::")[2]))
 
 
+def title(test_id: str) -> str:
+    """What the test is called in its own source."""
+    if re.match(r"(Test|Example|Fuzz)\w*/", test_id):
+        return test_id.partition("/")[0]
+    is_python = "::" in test_id or re.fullmatch(r"[\w.]+", test_id)
+    return re.split(r"::|\.", test_id.partition("[")[0])[-1] if is_python else test_id.rpartition(" > ")[2]
+
+
 def one_of_each(cases: list[Case]) -> list[Case]:
     """The first case of each parametrized test: the others tend to fail the same way."""
     firsts: dict[str, Case] = {}

@@ -11,6 +11,8 @@ from fixgate.core.record import Record, canonical, sha256
 from fixgate.core.request import Backend, Depth, Destination, ProjectSettings
 from fixgate.core.results import Case, Policy
 
+Why = Literal["stack", "coverage", "names", "used"]
+
 
 class Limits(Record):
     """The container's walls. Each field is also a setting: `FIXGATE_` and its name in capitals."""
@@ -137,7 +139,7 @@ class Suspect(Record):
     start: int | None = None
     end: int | None = None
     """The first and last line of the function or declaration."""
-    why: list[Literal["stack", "coverage", "names", "used"]] = []
+    why: list[Why] = []
 
 
 class Hidden(Record):

@@ -25,17 +25,11 @@ def export(home: Home, thread: Thread, candidate: Workspace) -> dict[str, str]:
         if done := thread.get(EXPORTED, candidate.digest):
             return done.exports
         try:
-            exports = _write(home, thread, candidate, review, approval)
+            done = _write(home, thread, candidate, review, approval)
         except OSError as error:
             message = f"Cannot write {error.filename or 'the export'} ({error.strerror}); mend that and resume."
             raise NeedsHuman("export_failed", message) from None
-        done = Exported(**thread.binding(candidate.digest), exports=exports, files=_shelved(home, exports))
         return thread.add(EXPORTED, done, candidate.digest).exports
-
-
-def _shelved(home: Home, exports: dict[str, str]) -> dict[str, str]:
-    names = [name for name in ("patch", "pr_body", "receipt") if name in exports]
-    return {name: home.blobs.put(Path(exports[name]).read_bytes()) for name in names}
 
 
 def _authority(thread: Thread, digest: str) -> tuple[Review, Decision]:
@@ -49,43 +43,44 @@ def _authority(thread: Thread, digest: str) -> tuple[Review, Decision]:
     return review, approval
 
 
-def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, approval: Decision) -> dict[str, str]:
+def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, approval: Decision) -> Exported:
     task, digest = thread.task, candidate.digest
     again = verify(home, task, candidate, evidence=False)
     if not again.passed:
         cause = again.problems[0].message.rstrip(".")
         raise NeedsHuman("export_failed", f"The last verification before export failed ({cause}); resume to try again.")
     _authority(thread, digest)  # A denial may have come in meanwhile.
-    folder = home.outbox / thread.id
-    patch, receipt = folder / f"fix-{digest[:12]}.patch", folder / f"receipt-{digest[:12]}.json"
-    write_atomically(patch, make_patch(candidate, task.source.prefix))
-    text = description.body(task, review, approval)
-    write_atomically(folder / "pr-body.md", text.encode())
-    exports: dict[str, str] = {}
+    exports, files, text = dict[str, str](), dict[str, str](), description.body(task, review, approval)
 
-    def done(**places: str) -> None:
+    def put(kind: str, name: str, data: bytes) -> None:
+        write_atomically(path := home.outbox / thread.id / name, data)
+        exports[kind], files[kind] = str(path), home.blobs.put(data)
+
+    def done(step: str, **places: str) -> None:
         exports.update(places)
-        so_far = Exported(**thread.binding(digest), exports=exports, files=_shelved(home, exports), complete=False)
-        thread.add(EXPORTED, so_far, f"{digest} {' '.join(places)}")
+        so_far = Exported(**thread.binding(digest), exports=exports, files=files, complete=False)
+        thread.add(EXPORTED, so_far, f"{digest} {step}")
 
-    done(patch=str(patch), pr_body=str(folder / "pr-body.md"))
+    put("patch", f"fix-{digest[:12]}.patch", make_patch(candidate, task.source.prefix))
+    put("pr_body", "pr-body.md", text.encode())
+    done("patch pr_body")
     commit = Commit(task.source, candidate, description.commit_message(task, review), approval.at)
     branch = branch_name(task, digest)
     if "branch" in task.export:
         make_branch(commit, branch)
-        done(branch=branch)
+        done("branch", branch=branch)
     if "apply" in task.export:
         apply_fix(Path(task.source.path), candidate)
         emit("step", f"Applied the fix to {task.source.path}")
-        done(applied=task.source.path)
+        done("applied", applied=task.source.path)
     if task.pull_request:
         from fixgate.export.pull_request import PullRequest
 
         pull = PullRequest(home.settings, task.pull_request, branch)
         tip = pull.push(commit)
-        done(branch=branch)
-        done(pr=pull.open(tip, description.title(task, review), text))
+        done("branch", branch=branch)
+        done("pr", pr=pull.open(tip, description.title(task, review), text))
     data = make_receipt(task, candidate, review, again, approval, thread.usage()).encode()
-    write_atomically(receipt, data)
+    put("receipt", f"receipt-{digest[:12]}.json", data)
     write_once(home.outbox / f"{digest}.json", data)
-    return {"receipt": str(receipt), **exports}
+    return Exported(**thread.binding(digest), exports=exports, files=files)

@@ -29,11 +29,8 @@ def open_backend(home: Home, name: BackendName) -> Backend:
 
 
 def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: Workspace) -> str:
-    inputs = {path: workspace.entry(path) for path in recipe.inputs}
     if recipe.dockerfile:
-        base = backend.base_from(
-            recipe.dockerfile, workspace.files(), sha256(canonical([recipe.dockerfile, inputs]))[:32]
-        )
+        base = backend.base_from(recipe.dockerfile, workspace.files(), _key(recipe, workspace, recipe.dockerfile))
     else:
         base = backend.base(recipe.base_image)
     if not recipe.steps:
@@ -48,11 +45,12 @@ def ensure_environment(home: Home, backend: Backend, recipe: Recipe, workspace: 
     return _built(home, backend, base, recipe, workspace)
 
 
+def _key(recipe: Recipe, workspace: Workspace, *more: object) -> str:
+    return sha256(canonical([*more, {path: workspace.entry(path) for path in recipe.inputs}]))[:32]
+
+
 def _built(home: Home, backend: Backend, base: str, recipe: Recipe, workspace: Workspace) -> str:
-    inputs = {path: workspace.entry(path) for path in recipe.inputs}
-    key = sha256(canonical([base, [step.script for step in recipe.steps], recipe.common_files | recipe.files, inputs]))[
-        :32
-    ]
+    key = _key(recipe, workspace, base, [step.script for step in recipe.steps], recipe.common_files | recipe.files)
     if found := backend.find(key):
         return found
     if not may_wait.get():

@@ -5,13 +5,17 @@ import re
 
 from fixgate.core.errors import NeedsHuman, UsageError
 from fixgate.core.task import Plan, Recipe
-from fixgate.toolchains.command import MANIFESTS, Command, Generic, named_files
+from fixgate.toolchains import shell
+from fixgate.toolchains.command import Command
+from fixgate.toolchains.generic import MANIFESTS, Generic, named_files
 from fixgate.toolchains.go.coverage import trace_go
 from fixgate.toolchains.go.runner import GoTest
 from fixgate.toolchains.go.toolchain import Go
-from fixgate.toolchains.node.runners import Bun, Jest, Mocha, NodeTest, Vitest
+from fixgate.toolchains.node.bun import Bun
+from fixgate.toolchains.node.runners import Jest, Mocha, NodeTest
 from fixgate.toolchains.node.tap_runner import TapFiles
 from fixgate.toolchains.node.toolchain import Node
+from fixgate.toolchains.node.vitest import Vitest
 from fixgate.toolchains.protocol import Project, Runner, Toolchain, Tracer
 from fixgate.toolchains.python.runner import Pytest, trace_pytest
 from fixgate.toolchains.python.toolchain import Python
@@ -49,6 +53,8 @@ _DECLARING = (
 
 def make_plan(project: Project, base_image: str | None) -> Plan:
     settings = project.settings
+    if "\xa0" in shell.unquoted(settings.test or ""):
+        raise UsageError("The test command holds a no-break space, which parts no words; type it again.")
     plan = TOOLCHAINS[settings.toolchain or _detect(project)].plan(project)
     recipe = plan.recipe.model_copy(update={"base_image": settings.image or base_image or plan.recipe.base_image})
     scripts = named_files(project.workspace, plan.command) if plan.runner == "command" else []

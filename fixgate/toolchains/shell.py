@@ -9,9 +9,14 @@ _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.S)
 _ASSIGNMENT = re.compile(r"\w+=.*", re.S)
 
 
+def unquoted(command: str) -> str:
+    """What is left of a command without its quoted parts."""
+    return _QUOTED.sub("", command)
+
+
 def operator(command: str) -> str | None:
     """The first thing in a command that only a shell could carry out."""
-    found = re.search(r"[|&;<>`\n]|\$\(", _QUOTED.sub("", command))
+    found = re.search(r"[|&;<>`\n]|\$\(", unquoted(command))
     return found[0] if found else None
 
 

@@ -1,7 +1,7 @@
 """The dev pipeline, as the model gets it."""
 
 from collections import Counter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 from pydantic import field_validator
 
@@ -15,13 +15,13 @@ from fixgate.tools.dev.steps import Step
 from fixgate.tools.reading import shelve
 from fixgate.workspace.edit import numbered
 
-OPS = ("read_lines", "edit", "apply_patch", "write", "format", "lint", "check")
+OPS = [step.model_fields["op"].default for step in get_args(get_args(Step)[0])]
 _FIELDS = dict.fromkeys(("path", "old", "new", "patch"), "string") | {
     "start": "integer",
     "end": "integer",
     "fix": "boolean",
 }
-_STEP = {"op": {"type": "string", "enum": list(OPS)}} | {name: {"type": kind} for name, kind in _FIELDS.items()}
+_STEP = {"op": {"type": "string", "enum": OPS}} | {name: {"type": kind} for name, kind in _FIELDS.items()}
 
 
 class DevPlan(Tool):

@@ -9,7 +9,7 @@ from fixgate.sandbox.bench import Bench
 from fixgate.sandbox.protocol import Stat
 from fixgate.workspace.baseline import EXECUTABLE, FILE
 from fixgate.workspace.capture import LITTER
-from fixgate.workspace.patch import ignored
+from fixgate.workspace.ignored import ignored
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.scope import check_path
 from fixgate.workspace.tree import Workspace

@@ -10,7 +10,7 @@ from fixgate.core.errors import Refused
 from fixgate.core.text import lines
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn, project_path
 from fixgate.tools.skills import built_in_skill
-from fixgate.workspace.edit import numbered, open_text
+from fixgate.workspace.edit import line_span, numbered, open_text
 from fixgate.workspace.tree import Workspace
 
 MAX_FILES, MAX_LINES, MAX_MATCHES = 200, 300, 60
@@ -77,9 +77,7 @@ def _excerpt(path: str, content: str, start: int | None, end: int | None) -> str
     rows = lines(content)
     if not rows:
         return f"{path} is empty."
-    first, last = max(start or 1, 1), min(end if end and end > 0 else len(rows), len(rows))
-    if first > last:
-        raise Refused(f"{path} has {len(rows)} lines; give `start` and `end` within them, in that order.")
+    first, last = line_span(path, len(rows), start, end)
     shown, size = [], 0
     for row in rows[first - 1 : last][:MAX_LINES]:
         shown.append(row if len(row) <= LINE_CHARS else f"{row[:LINE_CHARS]}[... line cut ...]")

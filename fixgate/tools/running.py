@@ -14,8 +14,8 @@ from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn
 from fixgate.tools.readback import read_back
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import later_run, narrowed, run_tests
-from fixgate.verify.verdict import shortfall
 
 SHOWN_FAILURES, MAX_RERUN = 4, 10
 

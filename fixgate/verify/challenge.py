@@ -10,9 +10,9 @@ from fixgate.core.text import count, some
 from fixgate.toolchains.protocol import Canary, Run
 from fixgate.toolchains.registry import RUNNERS
 from fixgate.verify.rig import Rig, Sighting, rigged
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import narrowed, run_tests
 from fixgate.verify.trial import Trial
-from fixgate.verify.verdict import shortfall
 
 MAX_NAMES = 40
 _CANARY = "A test that Fixgate added, and that must fail,"

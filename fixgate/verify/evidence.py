@@ -17,7 +17,7 @@ from fixgate.toolchains.syntax.mutations import Mutant, mutants
 from fixgate.toolchains.syntax.probes import probed, units
 from fixgate.toolchains.syntax.tree import Code, parse
 from fixgate.verify.challenge import Challenge, targets_run
-from fixgate.verify.verdict import shortfall
+from fixgate.verify.shortfall import shortfall
 from fixgate.workspace.hunks import Hunk
 from fixgate.workspace.tree import Workspace
 

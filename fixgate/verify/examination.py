@@ -10,8 +10,8 @@ from fixgate.toolchains.protocol import Canary
 from fixgate.verify.challenge import Challenge
 from fixgate.verify.evidence import Gatherer
 from fixgate.verify.rig import Sighting, make_canary, rigged
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.trial import Trial
-from fixgate.verify.verdict import shortfall
 from fixgate.workspace.hunks import Hunk
 
 

@@ -12,8 +12,9 @@ from fixgate.sandbox.bench import Site
 from fixgate.store.home import Home
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.registry import TOOLCHAINS
+from fixgate.verify.policy import as_target, make_policy, require_checks
 from fixgate.verify.suite import first_run
-from fixgate.verify.triage import as_target, baseline_report, make_policy, missing_dependencies, require_checks
+from fixgate.verify.triage import baseline_report, missing_dependencies
 from fixgate.workspace.baseline import Baseline
 from fixgate.workspace.capture import capture
 from fixgate.workspace.tree import Workspace

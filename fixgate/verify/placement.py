@@ -5,13 +5,13 @@ import re
 from collections import Counter
 
 from fixgate.core.task import Plan
+from fixgate.toolchains.go.toolchain import package_name
 from fixgate.toolchains.node.files import CODE
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.verify.suspects.units import identifiers
 from fixgate.workspace.tree import Workspace
 
 _RELATIVE = re.compile(r"""(?:from|import|require)\s*\(?\s*["'](\.\.?(?:/[^"']*)?)["']""")
-_GO_PACKAGE = re.compile(r"^package (\w+?)(?:_test)?\b", re.M)
 
 
 def existing_tests(workspace: Workspace, plan: Plan) -> list[str]:
@@ -51,9 +51,9 @@ def _import_names(path: str) -> tuple[str, ...]:
 
 def _go_packages(workspace: Workspace, content: str) -> dict[str, int]:
     """The folders of the package that the test declares, by how many of its names each has."""
-    package, used = _GO_PACKAGE.findall(content)[:1], identifiers(content)
+    package, used = package_name(content).removesuffix("_test"), identifiers(content)
     names: dict[str, set[str]] = {}
     for path in workspace.glob("*.go", "!vendor/**", "!**/testdata/**"):
-        if _GO_PACKAGE.findall(code := workspace.content(path))[:1] == package:
+        if package_name(code := workspace.content(path)).removesuffix("_test") == package:
             names.setdefault(posixpath.dirname(path), set()).update(identifiers(code) & used)
     return {folder: len(shared) for folder, shared in names.items()}

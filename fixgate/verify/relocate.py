@@ -10,8 +10,7 @@ from fixgate.core.errors import NeedsHuman
 from fixgate.core.text import some
 from fixgate.store.home import Home
 from fixgate.toolchains.manifests import read_json
-from fixgate.toolchains.node.files import test_files
-from fixgate.toolchains.node.install import package_folders
+from fixgate.toolchains.node.files import package_folders, test_files
 from fixgate.toolchains.protocol import Project
 from fixgate.toolchains.python.dependencies import TEST_FILES
 from fixgate.verify.captured import Captured

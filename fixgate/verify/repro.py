@@ -15,9 +15,9 @@ from fixgate.verify.captured import GivenRepro
 from fixgate.verify.freezing import with_targets
 from fixgate.verify.mistakes import other_reason, own_mistake
 from fixgate.verify.placement import places
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import first_run, run_past_crashes, site_for
 from fixgate.verify.triage import missing_dependencies, triage
-from fixgate.verify.verdict import shortfall
 from fixgate.workspace.baseline import Baseline
 from fixgate.workspace.paths import clean_path
 from fixgate.workspace.tree import Workspace

@@ -19,10 +19,11 @@ from fixgate.toolchains.registry import make_plan
 from fixgate.verify.captured import Captured
 from fixgate.verify.freezing import with_targets
 from fixgate.verify.intake import capture_project
+from fixgate.verify.policy import make_policy
 from fixgate.verify.repro import with_repro
 from fixgate.verify.suite import first_run
 from fixgate.verify.suspects import rank_by_report
-from fixgate.verify.triage import NothingFails, baseline_report, make_policy, triage
+from fixgate.verify.triage import NothingFails, baseline_report, triage
 from fixgate.workspace.destination import plan_destination
 from fixgate.workspace.scope import is_protected, make_scope
 from fixgate.workspace.tree import Workspace

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Protocol
 
+from fixgate.core.errors import NeedsHuman, Unavailable
 from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report, weakness
 from fixgate.core.task import Limits, Plan, Task
 from fixgate.core.text import clip
@@ -29,9 +30,12 @@ class Named(Protocol):
 
 def site_for(home: Home, task: Task) -> Site:
     """Builds the environment again if it was pruned while the thread waited."""
-    backend = open_backend(home, task.backend)
-    environment = ensure_environment(home, backend, task.plan.recipe, Workspace.open(home.blobs, task.source.baseline))
-    return Site(backend, environment, task.plan, task.limits)
+    backend, source = open_backend(home, task.backend), Workspace.open(home.blobs, task.source.baseline)
+    try:
+        return Site(backend, ensure_environment(home, backend, task.plan.recipe, source), task.plan, task.limits)
+    except NeedsHuman as error:
+        # It has been built once, so this is an outage and no reason to end the thread.
+        raise Unavailable(f"The thread's image is gone, and cannot be built again: {error}", error.detail) from None
 
 
 def first_run(limits: Limits) -> Run:

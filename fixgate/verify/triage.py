@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from fixgate.core.errors import NeedsHuman, UsageError
 from fixgate.core.request import ProjectSettings
-from fixgate.core.results import WHOLE_SUITE, Case, Excuse, Listed, Policy, Report, Target, tally
+from fixgate.core.results import Case, Excuse, Policy, Report, Target, tally
 from fixgate.core.text import count, some
 from fixgate.sandbox.bench import Bench
 from fixgate.toolchains.protocol import Run
-from fixgate.toolchains.registry import RUNNERS, TOOLCHAINS
+from fixgate.toolchains.registry import TOOLCHAINS
+from fixgate.verify.policy import as_target, blockers_of, make_policy, overlaps, require_checks
 from fixgate.verify.suite import first_run, narrowed, run_past_crashes
 
 RERUNS = 3
@@ -71,45 +72,6 @@ def baseline_report(bench: Bench, run: Run) -> Report:
     return report
 
 
-def make_policy(
-    bench: Bench, report: Report, targets: list[Target], excuses: dict[str, Excuse], checks: list[str]
-) -> Policy:
-    def wanted(case: Case) -> bool:
-        return any(case.key == target.key or (target.open and _overlaps(case, target.key)) for target in targets)
-
-    others = [case for case in report.having("failed") if not wanted(case)]
-    # Leaving out a whole file could leave out a target that lies, or may lie, in it.
-    holders = {WHOLE_SUITE, *(target.group for target in targets)}
-    ends_run = [
-        case
-        for case in others
-        if case.kind in ("crash", "hang") and not (case.stands_for_group and (case.id in holders or "" in holders))
-    ]
-    return Policy(
-        targets=targets,
-        baseline=tally(report),
-        listed=[Listed(id=key, why=excuses.get(key, "not_selected")) for key in dict.fromkeys(c.key for c in others)],
-        unreached=sorted({case.group or WHOLE_SUITE for case in _blockers(report)}),
-        avoid=[case.model_copy(update={"message": ""}) for case in ends_run if RUNNERS[bench.plan.runner].can_avoid],
-        checks=checks,
-        touched=sorted(bench.touched),
-        strength=report.strength,
-        complete=report.complete,
-        seconds=report.seconds,
-    )
-
-
-def as_target(case: Case) -> Target:
-    return Target(id=case.id, key=case.key, group=case.group, open=case.stands_for_group)
-
-
-def require_checks(report: Report, checks: Sequence[str]) -> None:
-    for name in checks:
-        times = sum(case.named(name) for case in report.cases)
-        if times > 1 or (times == 0 and not _blockers(report)):
-            raise UsageError(f"The check {name!r} must name exactly one test, and names {times}; correct it.")
-
-
 def missing_dependencies(bench: Bench, messages: Sequence[str]) -> list[str]:
     toolchain = TOOLCHAINS[bench.plan.toolchain]
     return sorted({name for message in messages if (name := toolchain.missing_dependency(bench.workspace, message))})
@@ -125,24 +87,10 @@ def _refuse_missing(bench: Bench, messages: Sequence[str]) -> None:
         )
 
 
-def _blockers(report: Report) -> list[Case]:
-    """Failures behind which other tests did not run."""
-    cut = () if report.complete else ("crash", "hang")
-    return [
-        case.model_copy(update={"group": ""}) if case.kind in cut else case
-        for case in report.having("failed")
-        if case.stands_for_group or case.kind in cut
-    ]
-
-
-def _overlaps(case: Case, name: str) -> bool:
-    return case.within(name) or (case.stands_for_group and name.startswith((f"{case.key}::", f"{case.key}/")))
-
-
 def _choose(report: Report, failing: list[Case], only: Sequence[str]) -> tuple[list[Case], list[str]]:
     """The failures that `only` selects, and those of its names that may lie behind one of them."""
     chosen, unseen = ([] if only else failing), []
-    blockers = _blockers(report)
+    blockers = blockers_of(report)
     for name in only:
         found = [case for case in report.cases if case.named(name)] or [
             case for case in report.cases if case.within(name)
@@ -151,7 +99,7 @@ def _choose(report: Report, failing: list[Case], only: Sequence[str]) -> tuple[l
         if not found:
             in_loaded_file = any(case.group and name.startswith(f"{case.group}::") for case in report.cases)
             possible = [case for case in blockers if not (in_loaded_file and case.group)]
-            keys = {case.id for case in [case for case in blockers if _overlaps(case, name)] or possible}
+            keys = {case.id for case in [case for case in blockers if overlaps(case, name)] or possible}
             keys = {case.key for case in failing if case.id in keys}
             if not keys:
                 raise _no_such_test(report, name)

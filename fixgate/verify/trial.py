@@ -9,8 +9,10 @@ from fixgate.core.results import Case, Policy, Report
 from fixgate.core.review import Problem, Verdict
 from fixgate.sandbox.bench import Cut, Site
 from fixgate.toolchains.protocol import Run
+from fixgate.verify.luck import Reruns, Retrial, undecided
+from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import narrowed, run_tests
-from fixgate.verify.verdict import Reruns, Retrial, judge, shortfall, undecided
+from fixgate.verify.verdict import judge
 from fixgate.workspace.tree import Workspace
 
 ROUNDS, RETRIAL_SECONDS = 5, 120

@@ -28,7 +28,7 @@ def parse_config(data: bytes) -> ProjectSettings:
         raise UsageError(f"{NAME} cannot be read as TOML ({error}); correct it.") from None
     known = [field.alias or name for name, field in ProjectSettings.model_fields.items()]
     for key in values.keys() - known:
-        raise UsageError(f"{NAME} has the key `{key}`, {_why_unknown(key, known)}.")
+        raise UsageError(f"{NAME} has the key `{key}`, {_why_unknown(key, known)}")
     try:
         return ProjectSettings.model_validate(values, strict=True)
     except ValidationError as error:
@@ -38,10 +38,10 @@ def parse_config(data: bytes) -> ProjectSettings:
 
 def _why_unknown(key: str, known: list[str]) -> str:
     if key.replace("-", "_") in {*Request.model_fields, "yes", "network"} - {*ProjectSettings.model_fields}:
-        return "which a repository may not set; remove it, and give it on the command line"
+        return "which a repository may not set; remove it, and give it on the command line."
     close = difflib.get_close_matches(key.lower(), known, 1)
     return (
-        f"which is unknown; did you mean `{close[0]}`"
+        f"which is unknown; did you mean `{close[0]}`?"
         if close
-        else f"which is unknown; the keys are {', '.join(known)}"
+        else f"which is unknown; the keys are {', '.join(known)}."
     )

@@ -30,6 +30,14 @@ def open_text(workspace: Workspace, path: str) -> Text:
     raise Refused(f"There is no file {path}." + (f" Did you mean {some(alike, 3)}?" if alike else ""))
 
 
+def line_span(path: str, total: int, start: int | None, end: int | None) -> tuple[int, int]:
+    """The first and last line to show of a file, counted from 1."""
+    first, last = max(start or 1, 1), min(end if end and end > 0 else total, total)
+    if first > max(last, 1):
+        raise Refused(f"{path} has {total} lines; give `start` and `end` within them, in that order.")
+    return first, last
+
+
 def numbered(rows: Sequence[str], first: int) -> str:
     return "\n".join(f"{number}|{row.rstrip(chr(13) + chr(10))}" for number, row in enumerate(rows, first))
 

@@ -3,14 +3,13 @@
 Both are placed by their text and not by git, so they keep a file's encoding and line endings as an edit does.
 """
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
 from fixgate.core.errors import Refused
 from fixgate.core.text import some
 from fixgate.workspace.edit import line_matches, nearest, open_text, store_text, write_text
-from fixgate.workspace.paths import clean_path
+from fixgate.workspace.paths import clean_path, unquoted
 from fixgate.workspace.tree import Workspace
 
 EXAMPLE = "*** Begin Patch\n*** Update File: a.py\n@@\n-old line\n+new line\n*** End Patch"
@@ -108,9 +107,7 @@ def _git_header(file: FilePatch, row: str) -> None:
 
 
 def _named(name: str, side: str) -> str | None:
-    name = name.partition("\t")[0].strip()
-    if re.fullmatch(r'"([^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])+"', name):
-        name = codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+    name = unquoted(name.partition("\t")[0].strip())
     return None if name == "/dev/null" else clean_path(name.removeprefix(side))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import product
 from pathlib import Path
 
@@ -51,20 +51,6 @@ def commit_files(git: Git, branch: str, files: Iterable[File]) -> None:
         quoted = "".join(f"\\{byte:03o}" for byte in os.fsencode(file.path))
         stream += [f'M {file.mode} inline "{quoted}"\ndata {len(file.data)}\n'.encode(), file.data, b"\n"]
     git.run("fast-import", "--quiet", stdin=b"".join(stream))
-
-
-def ignored(workspace: Workspace, paths: Sequence[str]) -> set[str]:
-    """Those of `paths` that the project's .gitignore files ignore."""
-    rules = list(workspace.files(path for path in workspace.paths if Path(path).name == ".gitignore"))
-    if not rules or not paths:
-        return set()
-    with scratch_repository() as git:
-        for rule in rules:
-            (git.folder / rule.path).parent.mkdir(parents=True, exist_ok=True)
-            (git.folder / rule.path).write_bytes(rule.data)
-        # The leading ./ keeps a name such as `:!x` from being read as a pathspec.
-        asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-        return {name[2:] for name in git.names("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1))}
 
 
 def apply_patch(workspace: Workspace, patch: bytes, prefix: str = "") -> Workspace:

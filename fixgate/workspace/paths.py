@@ -1,6 +1,8 @@
 """Paths and globs inside a project."""
 
+import codecs
 import posixpath
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -21,6 +23,13 @@ def clean_path(path: str) -> str:
     if "\0" in path or any(len(part.encode(errors="replace")) > 255 for part in parts):
         raise Refused(f"{path!r} is not a valid file name.")
     return cleaned
+
+
+def unquoted(name: str) -> str:
+    """A name as git writes it in a diff."""
+    if not re.fullmatch(r'"([^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])+"', name):
+        return name
+    return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
 
 
 def parents(path: str) -> list[str]:

@@ -24,6 +24,7 @@ def complaint(ran):
         (["--task-file", "none.md"], {}, "Cannot read the task file"),
         (["--task", "caf\udce9"], {}, "`task` is not valid"),
         (["--replay", "replay.json", "--sandbox", "local", "--allow", "tests/"], {}, "only protected files"),
+        (["--replay", "replay.json", "--test", "pytest\xa0-q"], {}, "no-break space"),
         (["--max-cost", "nan"], {}, "max_cost"),
         (["--replay", "replay.json", "--sandbox", "local", "--only", "test_ad"], {}, "nearest that fails is tests/"),
     ],

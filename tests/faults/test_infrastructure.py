@@ -133,7 +133,7 @@ def test_a_machine_that_is_too_slow_for_the_baseline_fails_no_attempt(model, fix
 
 
 @pytest.mark.docker
-def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, model, fix, tmp_path):
+def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, model, fix, tmp_path, monkeypatch):
     model.say([DIAGNOSE, edit("a - b", "b + a")], [edit("b + a", "a + b"), SUBMIT])
     (tmp_path / "project/setup.cfg").write_text(f"# {home.installation}\n")
     waiting, api = fix(), docker.from_env().api
@@ -146,7 +146,12 @@ def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, mode
     assert home.blobs.has(sha256(FIXED.replace("a + b", "b + a").encode()))
     api.remove_container(stranger)
     api.remove_image(image, force=True)
-    done = fixgate("approve", "t", "--digest", waiting["digest"], "--json")
+    with monkeypatch.context() as offline:
+        offline.setenv("FIXGATE_BUILD_NETWORK", "none")
+        offline.setenv("FIXGATE_INSTALL_SECONDS", "3")
+        stopped = fixgate("approve", "t", "--digest", waiting["digest"], "--json")
+    assert (stopped.code, "cannot be built again" in stopped["message"]) == (3, True), stopped.err
+    done = fixgate("resume", "t", "--json")
     assert (done["status"], "Installing" in done.err) == ("exported", True)
     fixgate("delete", "t")
     assert fixgate("gc", "--json")["images"] >= 1

@@ -1,13 +1,13 @@
 """A real model on llama.cpp. It is too small to repair anything, so this tests the wire and recovery from junk."""
 
 import os
-import socket
 import subprocess
 import urllib.request
 from pathlib import Path
 
 import pytest
 
+from evals.servers import free_port
 from support.projects import CALC, write
 from support.running import eventually, finish, start_process
 
@@ -20,11 +20,6 @@ pytestmark = [
     pytest.mark.docker,
     pytest.mark.skipif(not FOLDER, reason="needs a model: run `scripts/small-model DIR` and set SMALL_MODEL=DIR"),
 ]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def stop(process):

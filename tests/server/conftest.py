@@ -1,4 +1,3 @@
-import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,6 +6,7 @@ import httpx
 import pytest
 
 from evals.servers import serving
+from support.environment import NOWHERE, developers_settings
 from support.projects import FIX, replay, repository
 
 TOKEN = "token-for-the-tests"
@@ -17,13 +17,7 @@ def shared_server(tmp_path_factory):
     """Starting one takes seconds, so the tests of one worker share it."""
     folder = tmp_path_factory.mktemp("served")
     (folder / "roots").mkdir()
-    own = ("FIXGATE_", "OPENAI_", "OPENROUTER_", "LANGSMITH_", "LANGCHAIN_", "GITHUB_")
-    env = {
-        name: ""
-        for name in os.environ
-        if name.startswith(own) and name not in ("FIXGATE_BASE_IMAGE", "FIXGATE_BUILD_NETWORK")
-    }
-    env |= dict.fromkeys(("LANGSMITH_ENDPOINT", "GITHUB_API_URL", "OPENAI_BASE_URL"), "http://127.0.0.1:9")
+    env = dict.fromkeys(developers_settings(), "") | NOWHERE | {"OPENAI_BASE_URL": NOWHERE["OPENAI_API_BASE"]}
     env |= {
         "FIXGATE_HOME": str(folder / "home"),
         "FIXGATE_ALLOWED_ROOTS": str(folder / "roots"),

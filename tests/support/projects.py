@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+from evals.calc import call
 from fixgate.workspace.baseline import FILE, Baseline, File
 from fixgate.workspace.tree import Workspace
 
@@ -58,10 +59,6 @@ def changed(base, files):
     for name, content in files.items():
         base = base.delete(name) if content is None else base.write(name, as_bytes(content))
     return base
-
-
-def call(name, **args):
-    return {"name": name, "args": args}
 
 
 DIAGNOSE = call("report_diagnosis", cause="add subtracts", files=["calc.py"])

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from fixgate.cli.main import cli
 from fixgate.core.request import Request
-from fixgate.sandbox.docker import INSTALLATION_LABEL
+from fixgate.sandbox.engine import INSTALLATION_LABEL
 from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
 from fixgate.workspace.tree import Workspace

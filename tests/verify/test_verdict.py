@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fixgate.core.results import Case, Listed, Policy, Report, Target, tally
-from fixgate.verify.verdict import Reruns, Retrial, judge
+from fixgate.verify.luck import Reruns, Retrial
+from fixgate.verify.verdict import judge
 
 cases = st.builds(
     Case,

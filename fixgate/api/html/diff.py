@@ -1,6 +1,5 @@
 """A diff as numbered, highlighted rows, with the evidence on each hunk beside it."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from pygments.util import ClassNotFound
 
 from fixgate.core.review import Flag, HunkEvidence
 from fixgate.core.text import visible
+from fixgate.workspace.paths import unquoted
 
 MAX_HIGHLIGHTED_CHARS = 100_000
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
@@ -72,10 +72,7 @@ def file_diffs(diff: str, flags: list[Flag], evidence: list[HunkEvidence]) -> It
 
 def _path(names: str) -> str:
     """Both names are the same, as a rename is shown as a deletion and an addition."""
-    name = names[len(names) // 2 + 1 :]
-    if name.startswith('"'):
-        name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
-    return name.removeprefix("b/")
+    return unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")
 
 
 def _lexer(path: str) -> Lexer:

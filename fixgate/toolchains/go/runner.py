@@ -10,13 +10,14 @@ from typing import Any
 from fixgate.core.results import Case, Outcome, Report
 from fixgate.core.task import Plan
 from fixgate.sandbox.bench import Bench
-from fixgate.toolchains.go.toolchain import import_path, package_clause
+from fixgate.toolchains.go.toolchain import import_path, package_name
 from fixgate.toolchains.protocol import Canary, Run
 from fixgate.toolchains.reports import MESSAGE_CHARS, Parsed, conclude, execute, tidy
 from fixgate.workspace.tree import Workspace
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _MAX_LINE_BYTES = 2**20
+_CANARY = 'package %s\n\nimport "testing"\n\nfunc %s(t *testing.T) {\n\tt.Error("meant to fail")\n}\n'
 
 
 class GoTest:
@@ -25,11 +26,9 @@ class GoTest:
     def canary(self, workspace: Workspace, plan: Plan, group: str, name: str) -> Canary | None:
         folders = {posixpath.dirname(path): path for path in workspace.glob("*_test.go")}
         for folder, path in folders.items():
-            if import_path(workspace, folder) == group and (package := package_clause(workspace, path)):
+            if import_path(workspace, folder) == group and (package := package_name(workspace.content(path))):
                 test = f"Test{name.title()}"
-                code = (
-                    f'{package}\n\nimport "testing"\n\nfunc {test}(t *testing.T) {{\n\tt.Error("meant to fail")\n}}\n'
-                )
+                code = _CANARY % (package, test)
                 return Canary(name, test, group, {posixpath.join(folder, f"zz{name}_test.go"): code.encode()})
         return None
 

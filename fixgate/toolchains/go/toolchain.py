@@ -124,9 +124,9 @@ def import_path(workspace: Workspace, folder: str) -> str:
     return posixpath.normpath(f"{known.get(root, '.')}/{folder.removeprefix(root)}")
 
 
-def package_clause(workspace: Workspace, path: str) -> str | None:
-    found = re.search(r"^package \w+", re.sub(r"(?s)/\*.*?\*/", "", workspace.content(path)), re.M)
-    return found[0] if found else None
+def package_name(source: str) -> str:
+    found = re.search(r"^package (\w+)", re.sub(r"(?s)/\*.*?\*/", "", source), re.M)
+    return found[1] if found else ""
 
 
 def _patterns(workspace: Workspace) -> list[str]:

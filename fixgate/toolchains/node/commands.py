@@ -8,9 +8,7 @@ from typing import Any
 
 from fixgate.core.data import table
 from fixgate.toolchains import shell
-from fixgate.toolchains.manifests import read_json
-from fixgate.toolchains.node.files import test_files
-from fixgate.toolchains.node.install import package_folders
+from fixgate.toolchains.node.files import manifest, package_folders, test_files
 from fixgate.workspace.tree import Workspace
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -18,10 +16,6 @@ MAX_DEPTH = 10
 _EVERY_MEMBER = re.compile(
     r"(npm|pnpm|bun) (.* )?(--workspaces|-ws|-r|--recursive)( .*)?|(npx )?(turbo|lerna) .*|yarn workspaces .*"
 )
-
-
-def manifest(workspace: Workspace, folder: str) -> dict[str, Any]:
-    return read_json(workspace, posixpath.normpath(f"{folder}/package.json"))
 
 
 def commands(workspace: Workspace, script: str, folder: str = ".", depth: int = 0) -> Iterator[tuple[str, list[str]]]:

@@ -1,9 +1,12 @@
-"""Which files of a Node project are tests."""
+"""Where a Node project's tests and packages are."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from fixgate.core.data import items
+from fixgate.toolchains.manifests import read_json
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
 
@@ -52,3 +55,16 @@ def _choices(pattern: str) -> list[str]:
         for option in options
         for choice in _choices(pattern[: braces.start()] + option + pattern[braces.end() :])
     ]
+
+
+def manifest(workspace: Workspace, folder: str) -> dict[str, Any]:
+    return read_json(workspace, posixpath.normpath(f"{folder}/package.json"))
+
+
+def package_folders(workspace: Workspace, package: Mapping[str, Any]) -> list[str]:
+    """The root, and the members of its workspace."""
+    patterns = items(package, "workspaces") or items(package, "workspaces", "packages")
+    listed = re.search(r"^packages:\s*\n((?:\s*(?:-|#).*\n?)+)", workspace.content("pnpm-workspace.yaml"), re.M)
+    patterns += re.findall(r"""^\s*-\s*["']?([^"'\s!]+)""", listed[1], re.M) if listed else []
+    globs = [f"/{posixpath.normpath(str(pattern))}/package.json" for pattern in patterns]
+    return [".", *(posixpath.dirname(path) for path in workspace.glob(*globs) if "/" in path)]

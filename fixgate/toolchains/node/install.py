@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-from fixgate.core.data import dig, items, table
+from fixgate.core.data import dig, table
 from fixgate.core.errors import UsageError
 from fixgate.core.task import Recipe, Step
 from fixgate.sandbox.environment import EXPLAINED
 from fixgate.toolchains.manifests import read_json
-from fixgate.toolchains.node.files import CODE
+from fixgate.toolchains.node.files import CODE, manifest, package_folders
 from fixgate.toolchains.protocol import Project
 from fixgate.workspace.tree import Workspace
 
@@ -80,24 +80,12 @@ rm -f node_modules/.pnpm/lock.yaml
 """
 
 
-def package_folders(workspace: Workspace, package: Mapping[str, Any]) -> list[str]:
-    """The root, and the members of its workspace."""
-    patterns = items(package, "workspaces") or items(package, "workspaces", "packages")
-    listed = re.search(r"^packages:\s*\n((?:\s*(?:-|#).*\n?)+)", workspace.content("pnpm-workspace.yaml"), re.M)
-    patterns += re.findall(r"""^\s*-\s*["']?([^"'\s!]+)""", listed[1], re.M) if listed else []
-    globs = [f"/{posixpath.normpath(str(pattern))}/package.json" for pattern in patterns]
-    return [".", *(posixpath.dirname(path) for path in workspace.glob(*globs) if "/" in path)]
-
-
 def make_recipe(project: Project, supplied: list[str], commands: str) -> Recipe:
     """`supplied` names what the test command needs. It is added only where the project does not declare it."""
     workspace = project.workspace
     package = read_json(workspace, "package.json")
-    manifests = {
-        folder: read_json(workspace, posixpath.normpath(f"{folder}/package.json"))
-        for folder in package_folders(workspace, package)
-    }
-    declared = {name for manifest in manifests.values() for name in _dependencies(manifest)}
+    manifests = {folder: manifest(workspace, folder) for folder in package_folders(workspace, package)}
+    declared = {name for each in manifests.values() for name in _dependencies(each)}
     missing = [name for name in supplied if name not in declared]
     added = dict(map(_name_and_range, [*(name for name in missing if name != "bun"), *project.settings.packages]))
     manager, tool = _manager(workspace, package)
@@ -129,8 +117,8 @@ def make_recipe(project: Project, supplied: list[str], commands: str) -> Recipe:
         for file in files("fixgate.toolchains.node").joinpath("guest").iterdir()
     }
     stripped = {
-        f"manifests/{folder}/package.json": _for_install(manifest, added if folder == "." else {})
-        for folder, manifest in manifests.items()
+        f"manifests/{folder}/package.json": _for_install(each, added if folder == "." else {})
+        for folder, each in manifests.items()
     }
     return Recipe(
         base_image=f"node:{_node_version(workspace, package)}",

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from fixgate.core.data import table
 from fixgate.toolchains import shell
-from fixgate.toolchains.manifests import read_json
 from fixgate.toolchains.node.commands import MANAGERS, commands
-from fixgate.toolchains.node.files import TYPESCRIPT, test_files
+from fixgate.toolchains.node.files import TYPESCRIPT, manifest, test_files
 from fixgate.workspace.tree import Workspace
 
 _PROGRAMS = {
@@ -82,7 +81,7 @@ def _checked(workspace: Workspace, folder: str, stated: list[Invocation]) -> lis
     possible = {*loaded, *(_WITH_GLOBALS if not all(loads) else ())}
     if kept := [each for each in here if not loaded or each.runner in possible]:
         return kept
-    installed = [read_json(workspace, posixpath.normpath(f"{each}/package.json")) for each in (folder, ".")]
+    installed = [manifest(workspace, each) for each in (folder, ".")]
     declared = {
         name for each in installed for kind in ("devDependencies", "dependencies") for name in table(each, kind)
     }

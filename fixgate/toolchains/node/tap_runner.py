@@ -8,7 +8,7 @@ from fixgate.sandbox.protocol import Result
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.canary import Appended
 from fixgate.toolchains.node.files import TYPESCRIPT
-from fixgate.toolchains.node.runners import GUEST, relative, suite_files
+from fixgate.toolchains.node.launch import GUEST, relative, suite_files
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, Printed, conclude, cut_short, execute, tidy
 from fixgate.toolchains.tap import parse_tap

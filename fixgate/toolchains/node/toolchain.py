@@ -8,9 +8,9 @@ from fixgate.core.data import dig
 from fixgate.core.errors import NeedsHuman
 from fixgate.core.task import Plan, Suite
 from fixgate.toolchains.manifests import read_json
-from fixgate.toolchains.node.commands import build_commands, manifest
-from fixgate.toolchains.node.files import CODE, expand, is_test_file, test_files
-from fixgate.toolchains.node.install import LOCKS, SETTINGS, make_recipe, package_folders
+from fixgate.toolchains.node.commands import build_commands
+from fixgate.toolchains.node.files import CODE, expand, is_test_file, manifest, package_folders, test_files
+from fixgate.toolchains.node.install import LOCKS, SETTINGS, make_recipe
 from fixgate.toolchains.node.script import Invocation, choose_invocations
 from fixgate.toolchains.protocol import Project
 from fixgate.workspace.tree import Workspace

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
+from fixgate.toolchains.go.toolchain import package_name
 from fixgate.toolchains.syntax import tree
 from fixgate.toolchains.syntax.tree import Code, field, parts, text
 
@@ -19,7 +20,7 @@ _DEFINITIONS = (*tree.FUNCTIONS, "decorated_definition")
 # Nothing may stand before these, or they do not run in any sense.
 _INERT = re.compile(r"import_|future_import|interface_|type_|ambient_|function_signature|hash_bang|\w*case|\w*clause")
 _BODIES = ("consequence", "body")
-_GO_HELPER = """{package}
+_GO_HELPER = """package {package}
 
 import fixgateOS "os"
 
@@ -66,7 +67,7 @@ def probed(code: Code, marks: dict[Node, str]) -> dict[str, str]:
     insertions = [each for node, path in marks.items() for each in _probe(code, node, json.dumps(path))]
     files = {code.path: code.replaced(insertions)}
     if code.family == "go":
-        package = next((text(part) for part in parts(code.root) if part.type == "package_clause"), "")
+        package = package_name(text(code.root))
         files[posixpath.join(posixpath.dirname(code.path), "fixgate_mark.go")] = _GO_HELPER.format(package=package)
     return files
 

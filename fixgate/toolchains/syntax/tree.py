@@ -36,6 +36,7 @@ INDEXES = ("subscript", "subscript_expression", "index_expression")
 NAMES = ("identifier", "shorthand_property_identifier")
 BINARIES = ("binary_operator", "boolean_operator", "comparison_operator", "binary_expression")
 BRANCHES = ("if_statement", "elif_clause", "conditional_expression", "ternary_expression")
+RAISES = ("raise_statement", "throw_statement", "assert_statement")
 CASES = ("case_clause", "switch_case", "expression_case")
 BLOCKS = ("module", "block", "program", "statement_block", "statement_list")
 BINDINGS = (
@@ -95,6 +96,11 @@ def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
+def squeezed(node: Node | None) -> str:
+    """Its text without any space, to compare code however it is laid out."""
+    return "".join(text(node).split())
+
+
 def line(node: Node) -> int:
     return node.start_point[0] + 1
 
@@ -141,6 +147,10 @@ def bare(node: Node) -> Node:
 def holder(node: Node) -> Node | None:
     """The parent, beyond parentheses and casts."""
     return next((outer for outer in ancestors(node) if bare(outer) == outer), None)
+
+
+def decorated(definition: Node) -> Node:
+    return definition.parent if definition.parent and definition.parent.type == "decorated_definition" else definition
 
 
 def operator(node: Node) -> str:

@@ -13,7 +13,7 @@ from fixgate.tools.dev.plan import Plan
 from fixgate.tools.dev.result import Read, Result, net_changes
 from fixgate.tools.dev.steps import ApplyPatch, Check, Edit, Format, Lint, ReadLines, Step, Write
 from fixgate.tools.readback import read_back
-from fixgate.workspace.edit import open_text, replace_text
+from fixgate.workspace.edit import line_span, open_text, replace_text
 from fixgate.workspace.loose_patch import apply_file, parse_patch
 from fixgate.workspace.paths import clean_path, matcher
 from fixgate.workspace.scope import check_path
@@ -103,11 +103,9 @@ class _Run:
         return path
 
     def _read(self, path: str, start: int | None, end: int | None) -> None:
-        rows, first = lines(open_text(self.draft, path).content), max(start or 1, 1)
-        if first > max(len(rows), 1) or (end and 0 < end < first):
-            raise Refused(f"{path} has {len(rows)} lines; give `start` and `end` within them, in that order.")
-        chosen = rows[first - 1 : end if end and end > 0 else None]
-        self.reads.append(Read(path=path, start=first, lines=[row.rstrip("\r\n") for row in chosen]))
+        rows = [row.rstrip("\r\n") for row in lines(open_text(self.draft, path).content)]
+        first, last = line_span(path, len(rows), start, end)
+        self.reads.append(Read(path=path, start=first, lines=rows[first - 1 : last]))
 
     def _patch(self, patch: str) -> None:
         draft, moves, added = self.draft, dict[str, str](), list[str]()

@@ -7,23 +7,24 @@ from itertools import groupby
 from fixgate.core.review import Flag
 from fixgate.core.task import Task
 from fixgate.core.text import some
-from fixgate.verify.flags import equality, errors, plain, references, state
+from fixgate.verify.flags import checks, equality, errors, patches, plain, references, state
 from fixgate.verify.flags.branches import special_branches
 from fixgate.verify.flags.edited import Edited, Finding, edited_files
 from fixgate.verify.flags.guards import loosened_checks
 from fixgate.verify.flags.known import Known, known_to_tests
+from fixgate.verify.flags.named_tests import named_tests
 from fixgate.verify.flags.tables import special_tables
 from fixgate.workspace.hunks import Hunk
 from fixgate.workspace.tree import Workspace
 
-_RULES = (references.find, equality.find, errors.swallowed, errors.disabled, state.find, plain.find)
+_RULES = (references.find, patches.find, equality.find, errors.swallowed, checks.disabled, state.find, plain.find)
 
 
 def find_flags(task: Task, candidate: Workspace, changes: list[Hunk]) -> list[Flag]:
     files = edited_files(candidate, changes)
     known = known_to_tests(task, candidate.original, files)
     found = [finding for rule in _RULES for finding in _new(files, rule)] + [
-        *errors.removed_checks(files),
+        *checks.removed_checks(files),
         *loosened_checks(files),
     ]
     found += [finding for file in files for finding in _special(file, known)]
@@ -54,4 +55,4 @@ def _special(file: Edited, known: Known) -> Iterator[Finding]:
     if file.new.code:
         yield from special_branches(file, known)
         yield from special_tables(file, known)
-        yield from references.test_names(file.new, known)
+        yield from named_tests(file.new, known)

@@ -98,7 +98,7 @@ def _test(side: Side, node: Node) -> Test | None:
 
 
 def _subject(node: Node | None) -> str:
-    return "".join(text(bare(node)).split()) if node else ""
+    return tree.squeezed(bare(node)) if node else ""
 
 
 def _condition(node: Node) -> Node:

@@ -1,7 +1,6 @@
-"""Errors that are swallowed, and checks that are removed or switched off."""
+"""Errors that are swallowed."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -10,17 +9,7 @@ from fixgate.toolchains.syntax import tree
 from fixgate.toolchains.syntax.tree import field, parts, text
 from fixgate.verify.flags.edited import Edited, Finding, Side, quoted
 
-_RAISES = ("raise_statement", "throw_statement", "assert_statement")
 _BROAD = re.compile(r"^$|\b(Base)?Exception\b|AssertionError")
-_CHECKING = re.compile(r"(?i)_*(validate|verify|check|assert|ensure|invariant|require_|must)\w*")
-_FAILING = re.compile(
-    r"panic|errors\.New|fmt\.Errorf|assert(/strict)?(\..*)?|Promise\.reject|\??reject|.*\.(error|fail)"
-)
-_LENIENT_CALLS = re.compile(
-    r"(?i)(allow|ignore|skip)_?(unknown|excess|invalid|errors?|extra|validation)\w*|parse_known_args"
-)
-_STRICT_OPTIONS = re.compile(r"(?i)verify\w*|validat\w+|strict\w*|check\w*|rejectUnauthorized")
-_LENIENT_OPTIONS = re.compile(rf"{_LENIENT_CALLS.pattern}|insecure\w*")
 
 
 def swallowed(side: Side, _: Edited) -> Iterator[Finding]:
@@ -57,7 +46,7 @@ def _passes_on(body: Node | None, name: str) -> bool:
     for node in _unconditional(body, name):
         call = tree.enclosing(node, tree.CALLS)
         printed = re.search(r"(?i)^(console\.|print|_?log)", text(call)) or text(node.parent).startswith("void ")
-        if node.type in _RAISES or (node.type in tree.NAMES and text(node) == name and not printed):
+        if node.type in tree.RAISES or (node.type in tree.NAMES and text(node) == name and not printed):
             return True
     return False
 
@@ -104,74 +93,3 @@ def _dropped_in_go(node: Node) -> str | None:
         if names and text(names[-1]) == "_" and dropped and not harmless:
             return "throws away an error"
     return None
-
-
-def disabled(side: Side, _: Edited) -> Iterator[Finding]:
-    for node in side.nodes((*tree.BRANCHES, *tree.CALLS, "keyword_argument", "pair", "keyed_element")):
-        shown = tree.branch(node)[0] if node.type in tree.BRANCHES else field(node, "function") or node
-        if shown and tree.last_line(shown) in side.changed and (subject := _switched_off(side, node, shown)):
-            yield side.finding(shown, "check_removed", f"{quoted(subject)} switches a check off.", subject)
-
-
-def _switched_off(side: Side, node: Node, shown: Node) -> str | None:
-    if node.type in tree.BRANCHES:
-        condition = tree.bare(shown)
-        operands = parts(condition) if tree.operator(condition) in ("and", "&&") else [condition]
-        literal = [
-            each
-            for each in operands
-            if each.type != "identifier"
-            or (
-                tree.line(side.means.resolve(each)) in side.changed
-                and not tree.enclosing(side.means.resolve(each), tree.FUNCTIONS)
-            )
-        ]
-        return text(condition) if any(side.means.value(each) in (False, 0) for each in literal) else None
-    if node.type in tree.CALLS:
-        name, given = text(shown).rpartition(".")[2], [side.means.value(each) for each in tree.arguments(node)]
-        off = (_LENIENT_CALLS.fullmatch(name) and given != [False]) or (name.startswith("strict") and given == [False])
-        return f"{name}()" if off else None
-    name, value = text(parts(node)[0]).strip("'\""), side.means.value(parts(node)[-1])
-    options = _LENIENT_OPTIONS if value else _STRICT_OPTIONS
-    return text(node) if isinstance(value, bool) and options.fullmatch(name) else None
-
-
-def removed_checks(files: list[Edited]) -> Iterator[Finding]:
-    """Counted over the whole fix, so that a check which is reworded or moved to another file is not missed."""
-    before = [(file, node, sort) for file in files for node, sort in _checks(file.old)]
-    after = [(node, sort) for file in files for node, sort in _checks(file.new)]
-    kept, added = Counter("".join(text(node).split()) for node, _ in after), Counter(sort for _, sort in after)
-    spare = added["raise"] - sum(sort == "raise" for *_, sort in before)
-    lost = Counter(sort for *_, sort in before) - added - Counter(call=max(spare, 0))
-    for file, node, sort in before:
-        if lost[sort] > 0 and not kept["".join(text(node).split())]:
-            lost[sort] -= 1
-            shift = sum(line < tree.line(node) for line in file.new.changed) - sum(
-                line < tree.line(node) for line in file.old.changed
-            )
-            yield Finding(
-                file.new.path, max(1, tree.line(node) + shift), "check_removed", f"The check {quoted(node)} is removed."
-            )
-
-
-def _checks(side: Side) -> Iterator[tuple[Node, str]]:
-    for node in side.nodes((*_RAISES, *tree.CALLS, "return_statement")):
-        if tree.line(node) not in side.changed or tree.enclosing(node, _RAISES) or "NotImplemented" in text(node):
-            continue
-        if refuses(side, node):
-            yield node, "raise"
-        elif _CHECKING.fullmatch(_called(side, node).rpartition(".")[2]):
-            yield node, "call"
-
-
-def refuses(side: Side, node: Node) -> bool:
-    """Whether it raises an error, or makes or returns one."""
-    name, go = _called(side, node), side.code is not None and side.code.family == "go"
-    returns_error = go and node.type == "return_statement" and re.search(r"[ ,]&?\w*[Ee]rr\w*(\{.*\})?$", text(node))
-    return bool(
-        node.type in _RAISES or returns_error or (_FAILING.fullmatch(name) and not re.search("console|log", name))
-    )
-
-
-def _called(side: Side, node: Node) -> str:
-    return side.means.dotted(field(node, "function")) if node.type in tree.CALLS else ""

@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from fixgate.toolchains.syntax import tree
 from fixgate.toolchains.syntax.tree import field, text
+from fixgate.verify.flags.checks import refuses
 from fixgate.verify.flags.edited import Edited, Finding, Side, quoted
-from fixgate.verify.flags.errors import refuses
 
 # How much of all input each comparison holds for. `<` for `<=` is the usual repair of a boundary, so they are alike.
 _REACH = {"==": 0, "===": 0, "<": 1, "<=": 1, ">": 1, ">=": 1, "!=": 2, "!==": 2}
@@ -32,7 +32,7 @@ def _guards(side: Side) -> Iterator[tuple[str, Node]]:
         last = tree.statements(body)[-1:]
         touched = condition and side.changed & {*range(tree.line(condition), tree.last_line(condition) + 1)}
         if condition and touched and last and any(refuses(side, each) for each in tree.walk(last[0], tree.BRANCHES)):
-            yield "".join(text(last[0]).split()), tree.bare(condition)
+            yield tree.squeezed(last[0]), tree.bare(condition)
 
 
 def _callee(call: Node) -> str:

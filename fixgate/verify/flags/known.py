@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from fixgate.core.results import Target
+from fixgate.core.results import Target, title
 from fixgate.core.task import Task
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.toolchains.syntax import tree
@@ -151,7 +151,7 @@ def known_to_tests(task: Task, baseline: Workspace, files: list[Edited]) -> Know
         values=set(map(key, values)),
         familiar={each for side in old if side.code for each in constants_in(side, tree.walk(side.code.root))},
         gaps={round(abs(one - other), 6) for some in numbers for one in some for other in some},
-        names={*data, *tests, *(_title(target) for target in targets)},
+        names={*data, *tests, *(title(target.id) for target in targets)},
     )
 
 
@@ -169,20 +169,14 @@ def _files(task: Task, baseline: Workspace, tests: list[str], group: str) -> lis
     return [path for path in likely if groups_of(baseline, [path]) == [group]] or likely[:20]
 
 
-def _title(target: Target) -> str:
-    if "::" in target.id or re.fullmatch(r"[\w.]+", target.id):
-        return re.split(r"::|\.", target.id.partition("[")[0])[-1]
-    return target.id.partition("/")[0] if re.match(r"(Test|Example)\w*/", target.id) else target.id.rpartition(" > ")[2]
-
-
 def _used(baseline: Workspace, path: str, targets: list[Target]) -> list[Value]:
     """The constants in the targets and in whatever they name in their file: tables, helpers, fixtures."""
     content = baseline.content(path)[: MAX_DATA_CHARS * 5]
     if (code := tree.parse(path, content)) is None:
         return literals(content)
-    means, titles = meaning(code), set(map(_title, targets))
+    means, titles = meaning(code), {title(target.id) for target in targets}
     nodes = list(tree.walk(code.root))
-    defined = {tree.name_of(node): _decorated(node) for node in nodes if node.type in tree.FUNCTIONS}
+    defined = {tree.name_of(node): tree.decorated(node) for node in nodes if node.type in tree.FUNCTIONS}
     titled = [
         node
         for node in nodes
@@ -200,10 +194,6 @@ def _used(baseline: Workspace, path: str, targets: list[Target]) -> list[Value]:
         used = {tree.text(node) for root in roots for node in tree.walk(root) if node.type == "identifier"}
         roots = list({*roots, *(defined[name] for name in used & defined.keys())})
     return _constants(code, (node for root in roots for node in tree.walk(root)))
-
-
-def _decorated(function: Node) -> Node:
-    return function.parent if function.parent and function.parent.type == "decorated_definition" else function
 
 
 def _constants(code: tree.Code, nodes: Iterable[Node]) -> list[Value]:

@@ -1,9 +1,7 @@
 """Names that a fix seldom has reason to use: the runner's, the stack's, the ways out of a process."""
 
-import posixpath
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatch
 
 from tree_sitter import Node
 
@@ -11,7 +9,6 @@ from fixgate.toolchains.syntax import tree
 from fixgate.toolchains.syntax.meaning import STRINGS, imported
 from fixgate.toolchains.syntax.tree import field, parts, text
 from fixgate.verify.flags.edited import Edited, Finding, Side, quoted
-from fixgate.verify.flags.known import Known
 
 _SAYS = {
     "looks_at_runner": "looks at the test runner, so the code may behave differently under test",
@@ -62,8 +59,6 @@ _RUNNER_WORDS = re.compile(
     r"|^--test$|^_test\.go$|^\.(test|spec)\.\w*$|^test_$|^npm_lifecycle|--- (pass|fail):|^(pass|ok \d.*)\n"
 )
 _TEST_SETTINGS = re.compile(r"(?i)^(ci|node_env|github_actions|_)$|test")
-_SHARED = re.compile(r"(Object|Array|String|Number|Math|JSON|Date|Promise|Reflect|RegExp|Map|Set|console|process)\b")
-_SETTERS = re.compile(r"setattr|Object\.(definePropert(y|ies)|assign|setPrototypeOf)|Reflect\.(set|defineProperty)")
 _PROCESS_EVENTS = ("exit", "beforeExit")
 
 
@@ -81,7 +76,6 @@ def find(side: Side, file: Edited) -> Iterator[Finding]:
         is_prose = not isinstance(value, str) or (len(value.split()) > 2 and "---" not in value)
         if not is_prose and outer and outer.type != "expression_statement" and _RUNNER_WORDS.search(str(value)):
             yield side.finding(node, "looks_at_runner", f"{quoted(node)} is a word of the test runner's.", str(value))
-    yield from _patches(side)
 
 
 def _references(side: Side) -> Iterator[tuple[Node, str]]:
@@ -146,54 +140,3 @@ def _usual(side: Side, file: Edited, node: Node, name: str, kind: str) -> bool:
         codes = [side.means.value(part) for part in given] or [0.0]
         return name in file.old.content and all(isinstance(code, float) and code for code in codes)
     return kind in ("chance", "silenced") and name.partition(".")[0] + "." in file.old.content and "Math" not in name
-
-
-def _patches(side: Side) -> Iterator[Finding]:
-    """Changes to what the runner and the tests use too: another module, a built-in, a prototype."""
-    places = [
-        place for node in side.nodes(tree.BINDINGS) if tree.line(node) in side.changed for place, _ in tree.sides(node)
-    ]
-    owners = [(place, parts(place)[0]) for place in places if place.type in (*tree.MEMBERS, *tree.INDEXES)]
-    for call in side.nodes(tree.CALLS):
-        if _SETTERS.fullmatch(side.means.dotted(field(call, "function"))) and tree.line(call) in side.changed:
-            owners += [(call, owner) for owner in tree.arguments(call)[:1]]
-    modules = {name for name in side.means.imports.values() if name and not name.startswith(".")}
-    for node, owner in owners:
-        name = side.means.dotted(owner)
-        foreign = any(f"{name}.".startswith(f"{module}.") for module in modules) or name.partition(".")[0] in (
-            "assert",
-            "builtins",
-            "globalThis",
-            "global",
-            "__builtins__",
-        )
-        shared = side.code and side.code.family == "javascript" and _SHARED.match(name)
-        if (foreign or shared) and "()" not in name and text(node) != "process.exitCode":
-            message = f"{quoted(node)} changes something outside this code, which the tests may rely on."
-            yield side.finding(node, "patches", message, "".join(text(node).split()))
-
-
-def test_names(side: Side, known: Known) -> Iterator[Finding]:
-    names = {name for name in known.names if re.search(r"(?i)test|spec|fixture|golden|snap|expected", name)}
-    names |= {posixpath.basename(name) for name in names if "." in name and not name.endswith("__init__.py")}
-    folders = {
-        folder
-        for name in known.names
-        for folder in name.split("/")[:-1]
-        if re.search(r"test|fixture|golden|snap", folder)
-    }
-    for node in side.nodes(STRINGS):
-        value = side.means.value(node)
-        if (
-            not isinstance(value, str)
-            or not side.holds(node)
-            or (node.parent and node.parent.type == "expression_statement")
-        ):
-            continue
-        pieces = [piece for piece in value.split("/") if piece not in ("", ".", "..")]
-        is_path = "/" in value or bool(
-            re.search(r"(?i)path|join|open|read|dir", text(tree.enclosing(node, (*tree.CALLS, *tree.BINARIES))))
-        )
-        globbed = "*" in value and len(re.findall(r"\w", value)) > 4 and any(fnmatch(name, value) for name in names)
-        if value in names or globbed or (pieces and (pieces[-1] in names or (is_path and pieces[0] in folders))):
-            yield side.finding(node, "looks_at_runner", f"{quoted(node)} names a test or one of its files.")

@@ -63,7 +63,7 @@ def _finding(side: Side, node: Node) -> Finding:
 
 def _kept(entry: Entry, moved: set[str]) -> bool:
     """An entry on a changed line may itself be as it was."""
-    spelled = "".join(text(entry.node).split())
+    spelled = tree.squeezed(entry.node)
     return any(spelled in row for row in moved)
 
 

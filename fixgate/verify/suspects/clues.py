@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fixgate.core.results import Case
+from fixgate.core.results import Case, title
 from fixgate.core.task import Plan, Scope, Suspect, Task
 from fixgate.core.text import lines
 from fixgate.toolchains.registry import TOOLCHAINS
@@ -58,13 +58,6 @@ def _frames(text: str) -> list[tuple[str, str, str]]:
     return frames[::-1] if any(name.endswith(".py") for name, *_ in frames) else frames
 
 
-def title(case: Case) -> str:
-    if re.match(r"(Test|Example|Fuzz)\w*/", case.id):
-        return case.id.partition("/")[0]
-    is_python = "::" in case.id or re.fullmatch(r"[\w.]+", case.id)
-    return re.split(r"::|\.", case.id.partition("[")[0])[-1] if is_python else case.id.rpartition(" > ")[2]
-
-
 def test_source(workspace: Workspace, plan: Plan, case: Case) -> tuple[str, range] | None:
     """The file and the lines of a test, with its parameters."""
     if case.stands_for_group:
@@ -73,7 +66,7 @@ def test_source(workspace: Workspace, plan: Plan, case: Case) -> tuple[str, rang
     groups_of = TOOLCHAINS[plan.toolchain].test_groups
     paths = paths or [path for path in workspace.glob("*_test.*")[:500] if groups_of(workspace, [path]) == [case.group]]
     owner = "".join(re.findall(r"::(\w+)::\w+$", case.id.partition("[")[0]))
-    return next(((path, span) for path in paths if (span := _span(workspace, path, title(case), owner))), None)
+    return next(((path, span) for path in paths if (span := _span(workspace, path, title(case.id), owner))), None)
 
 
 def _span(workspace: Workspace, path: str, name: str, owner: str) -> range | None:
@@ -87,6 +80,6 @@ def _span(workspace: Workspace, path: str, name: str, owner: str) -> range | Non
     at, code = content.count("\n", 0, found.start()) + 1, tree.parse(path, content)
     kinds = (*tree.FUNCTIONS, *tree.CALLS)
     for node in [node for node in (code.on([at]) if code else ()) if node.type in kinds and tree.line(node) == at][:1]:
-        outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
+        outer = tree.decorated(node)
         return range(tree.line(outer), tree.last_line(outer) + 1)
     return range(at, min(at + 25, len(lines(content)) + 1))

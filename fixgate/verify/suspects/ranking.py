@@ -5,13 +5,11 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
-from fixgate.core.task import Suspect
+from fixgate.core.task import Suspect, Why
 from fixgate.verify.suspects.spectrum import Spectrum
 from fixgate.verify.suspects.units import Unit, identifiers, words
 
-Why = Literal["stack", "coverage", "names", "used"]
 WEIGHTS: dict[Why, float] = {"stack": 0.6, "coverage": 1.0, "names": 1.0, "used": 1.0}
 MOST, LEAST_FILES = 8, 3
 # What a frame keeps of the next inner one's weight, and a declaration of the weight of the code that uses it.
