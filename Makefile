@@ -6,7 +6,7 @@ AEGRA_PYTHON ?= python3.12
 
 .PHONY: demo test test-slow lint generated eval bench eval-verifier eval-suspects test-small-model test-aegra test-kills bench-threads constraints
 
-demo: $(VENV)/.installed
+demo: $(VENV)/.runnable
 	@$(BIN)/fixgate demo
 
 test: $(VENV)/.installed
@@ -59,10 +59,13 @@ eval-verifier: $(VENV)/.installed
 eval-suspects: $(VENV)/.installed
 	$(BIN)/python -m evals.suspects $(ARGS)
 
-$(VENV)/.installed: pyproject.toml constraints.txt
+# The demo should not wait for the development tools.
+$(VENV)/.runnable: EXTRAS :=
+$(VENV)/.installed: EXTRAS := [dev,server,postgres]
+$(VENV)/.runnable $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) scripts/make-venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,server,postgres]'
-	@touch $@
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.$(EXTRAS)'
+	@touch $@ $(VENV)/.runnable
 
 # Pin the newest versions that pyproject.toml allows.
 constraints:

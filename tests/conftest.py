@@ -1,6 +1,7 @@
 import os
 import signal
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -48,7 +49,7 @@ def why_no_docker():
             backend = DockerBackend(Home(Settings(home=Path(folder))))
             backend.base(os.environ.get("FIXGATE_BASE_IMAGE") or "python:3.12-slim")
         except FixgateError as error:
-            return str(error)
+            return str(error).partition(";")[0]
     return None
 
 
@@ -64,6 +65,11 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("FIXGATE_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"Skipping is forbidden here: {report.longrepr}"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason, times in Counter(each.longrepr[2] for each in terminalreporter.stats.get("skipped", ())).items():
+        terminalreporter.write_line(f"{reason} ({times})", yellow=True)
 
 
 @pytest.fixture

@@ -61,6 +61,7 @@ def demo(
         return 0
     session = Session(terminal)
     request = make_request(sample=sample or DEFAULT_SAMPLE, **options)
+    session.can_revise = bool(request.live or request.replay)
     # Only our own sample with our own replies is safe to run outside a sandbox unasked.
     fall_back = not (request.live or request.replay or options["sandbox"])
     return session.conclude(session.start(request, thread, save, fall_back), yes)

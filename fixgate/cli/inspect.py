@@ -33,10 +33,10 @@ def list_threads(terminal: "Terminal") -> int:
     rows = [
         [
             each.thread_id or "",
-            each.reason or each.status,
+            each.status + (f" ({each.reason})" if each.reason else ""),
             (each.digest or "-")[:12],
             each.started or "",
-            each.source or "",
+            ": ".join(filter(None, [each.incident.id if each.incident else None, each.source])),
         ]
         for each in found
     ]

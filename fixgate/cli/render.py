@@ -1,6 +1,10 @@
 """What the terminal shows, as styled lines."""
 
 import json
+import os
+import shlex
+import shutil
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +13,7 @@ from fixgate.api.wording import not_counted, spent
 from fixgate.core.activity import Event
 from fixgate.core.results import Listed
 from fixgate.core.review import Evidence, Verdict
-from fixgate.core.text import count
+from fixgate.core.text import clip, count
 
 RESULT_LINES = 8
 
@@ -17,6 +21,15 @@ RESULT_LINES = 8
 class Line(NamedTuple):
     text: str = ""
     style: str = ""
+
+
+def _program() -> str:
+    """How to start this very Fixgate again, also where it is not on PATH."""
+    started, found = sys.argv[0], shutil.which("fixgate")
+    if started.endswith("fixgate/__main__.py") and not found:
+        return shlex.join([sys.executable, "-m", "fixgate"])
+    is_elsewhere = os.path.basename(started) == "fixgate" and os.path.realpath(started) != os.path.realpath(found or "")
+    return shlex.quote(started) if is_elsewhere else "fixgate"
 
 
 def _indented(text: str, style: str = "", margin: str = "  ") -> Iterator[Line]:
@@ -89,6 +102,8 @@ def attempts(summary: Summary) -> Iterator[Line]:
         yield from _indented(attempt.summary)
         for problem in attempt.verdict.problems:
             yield from _indented(problem.message, "red")
+            if problem.detail and attempt is summary.attempts[-1] and not summary.digest:
+                yield from _indented(clip(problem.detail, 1500), "dim", "    ")
 
 
 def diff(text: str) -> Iterator[Line]:
@@ -145,13 +160,13 @@ def outcome(summary: Summary) -> Iterator[Line]:
     if summary.handover:
         yield Line(f"  hand-over note: {summary.handover}")
     if summary.status == "awaiting_approval":
-        yield Line(f"  fixgate approve {thread} --digest {(summary.digest or '')[:12]}")
-        yield Line(f"  fixgate deny {thread}")
-        yield Line(f'  fixgate revise {thread} "what should change"')
+        yield Line(f"  {_program()} approve {thread} --digest {(summary.digest or '')[:12]}")
+        yield Line(f"  {_program()} deny {thread}")
+        yield Line(f'  {_program()} revise {thread} "what should change"')
     elif summary.status in ("error", "running") or summary.reason == "export_failed":
-        yield Line(f"  fixgate resume {thread}")
+        yield Line(f"  {_program()} resume {thread}")
     elif summary.status == "needs_human" and summary.digest:
-        yield Line(f"  fixgate resume {thread}    # back to the fix that was verified before")
+        yield Line(f"  {_program()} resume {thread}    # back to the fix that was verified before")
     if thread:
         yield Line(f"Thread {thread}: {spent(summary.usage, summary.replayed)}", "dim")
 
@@ -160,6 +175,6 @@ def failure(summary: Summary) -> Iterator[Line]:
     yield from _indented(summary.detail, "dim") if summary.detail else ()
     yield Line(f"fixgate: {' '.join(summary.message.splitlines())}", "bold red")
     if summary.thread_id and summary.status == "error":
-        yield Line(f"  fixgate resume {summary.thread_id}")
+        yield Line(f"  {_program()} resume {summary.thread_id}")
     if summary.usage.calls and summary.status == "error":
         yield Line(f"Thread {summary.thread_id}: {spent(summary.usage, summary.replayed)}", "dim")

@@ -19,7 +19,8 @@ def serve(terminal: "Terminal", port: int, jobs: int) -> int:
     import sys
     from contextlib import redirect_stdout
 
-    from fixgate.server.serve import HOST, prepare, run
+    from fixgate.core.activity import emit
+    from fixgate.server.serve import HOST, announce_when_ready, prepare, run
     from fixgate.store.home import Home
 
     home, url = Home(), f"http://{HOST}:{port}"
@@ -31,6 +32,8 @@ def serve(terminal: "Terminal", port: int, jobs: int) -> int:
         "folders": home.settings.allowed_roots or "none; FIXGATE_ALLOWED_ROOTS names those that callers may use",
     }
     terminal.table(facts, [list(pair) for pair in facts.items()])
+    emit("step", "Starting the server")
+    announce_when_ready(port)
     with redirect_stdout(sys.stderr):
         run(home, port, jobs, token)
     return 0

@@ -16,6 +16,7 @@ from fixgate.core.review import Choice
 class Session:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
+        self.can_revise = True
         self.threads = Threads(listener=terminal.event)
 
     def start(self, request: Request, thread: str | None, save: Path | None, fall_back: bool = False) -> Summary:
@@ -49,6 +50,9 @@ class Session:
             emit("notice", "`--yes` does not approve a candidate that has flags.")
         while reply := self.terminal.ask("approve, deny or revise? (Enter leaves it waiting) ").lower():
             decision = next((word for word in get_args(Choice) if reply in (word, word[0])), None)
+            if decision == "revise" and not self.can_revise:
+                emit("notice", "The demo's replay has no revision in it. With `--live`, a model would make one.")
+                continue
             feedback = self.terminal.ask("What should change? ") if decision == "revise" else ""
             if decision and (feedback or decision != "revise"):
                 return asyncio.run(self.threads.answer(thread, decision, summary.digest, feedback))

@@ -22,8 +22,13 @@ def one_line(text: str, most: int = 4000) -> str:
 
 
 def words(text: str, most: int = 4000) -> str:
-    """As part of a line of Markdown. It must not begin one."""
-    escaped = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", one_line(text, most))
+    """As part of a line of Markdown. It must not begin one. Words in backticks stay code."""
+    pieces = re.split(r"((?<!\S)\(?`[^`]+`)(?!`)", one_line(text, most))
+    return "".join(piece if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    escaped = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", text)
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -97,5 +97,8 @@ class Images:
 
 
 def _no_base_image(image: str, said: str) -> NoBaseImage:
-    message = f"The Docker engine answers but cannot get the base image {image}; set FIXGATE_BASE_IMAGE to one it has."
+    message = (
+        f"The Docker engine answers but cannot get the base image {image}; set FIXGATE_BASE_IMAGE to one that it has, "
+        "with the project's language in it, such as Fixgate's `scripts/build-base-image` makes."
+    )
     return NoBaseImage(message, said)

@@ -3,10 +3,15 @@
 import os
 import secrets
 import socket
+import threading
+import time
+from contextlib import suppress
+from contextvars import copy_context
 from importlib.util import find_spec
 from typing import Any, cast
 
 from fixgate.api.remote import GRAPH, TOKEN_FILE
+from fixgate.core.activity import emit
 from fixgate.core.errors import UsageError
 from fixgate.core.files import write_once
 from fixgate.core.settings import load_limits
@@ -20,7 +25,7 @@ _DEFAULTS = {"LOG_LEVEL": "ERROR", "LANGSMITH_TRACING": "false", "LANGGRAPH_STRI
 def prepare(home: Home, port: int) -> str | None:
     """Everything that can go wrong before the server starts. Gives the token, unless that is the user's own."""
     if find_spec("langgraph_api") is None:
-        raise UsageError("`fixgate serve` needs the `server` extra; install `fixgate[server]`.")
+        raise UsageError("`fixgate serve` needs the `server` extra; install Fixgate again, with `[server]` added.")
     load_limits()
     try:
         socket.create_server((HOST, port)).close()
@@ -34,6 +39,16 @@ def prepare(home: Home, port: int) -> str | None:
     write_once(file := home.path / TOKEN_FILE, secrets.token_urlsafe(32).encode())
     file.chmod(0o600)
     return file.read_text().strip()
+
+
+def announce_when_ready(port: int) -> None:
+    def wait() -> None:
+        while True:
+            with suppress(OSError), socket.create_connection((HOST, port)):
+                return emit("step", "Ready")
+            time.sleep(0.2)
+
+    threading.Thread(target=copy_context().run, args=(wait,), daemon=True).start()
 
 
 def run(home: Home, port: int, jobs: int, token: str | None) -> None:

@@ -82,7 +82,9 @@ class Home:
         try:
             from fixgate.store.postgres import shared
         except ImportError:
-            raise UsageError("FIXGATE_DATABASE_URL needs the `postgres` extra; install `fixgate[postgres]`.") from None
+            raise UsageError(
+                "FIXGATE_DATABASE_URL needs the `postgres` extra; install Fixgate again with `[postgres]`."
+            ) from None
         database = shared(self.settings.database_url.get_secret_value())
         return database, database
 

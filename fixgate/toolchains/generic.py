@@ -50,7 +50,8 @@ class Generic:
         return True
 
     def missing_dependency(self, workspace: Workspace, message: str) -> str | None:
-        return None
+        known = (python.Python(), node.Node(), go.Go())
+        return next(filter(None, (each.missing_dependency(workspace, message) for each in known)), None)
 
 
 def named_files(workspace: Workspace, command: str) -> list[str]:

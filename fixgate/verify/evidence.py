@@ -183,8 +183,12 @@ def _described(finding: _Finding) -> HunkEvidence:
     unrun = sorted({line for node in finding.unrun or () for line in finding.statements[node]})
     runners, needers = ("the tests" if answer in finding.whole else "the targets" for answer in ("run", "needed"))
     lines = f"line{'s' if unrun[1:] else ''} {some([*map(str, unrun)], 8)}"
-    ran = {True: f"run, though {runners} miss {lines}" if unrun else "run", False: f"not run by {runners}", None: ""}
-    need = {True: "the tests fail without it", False: f"{needers} pass without it, so it may be unneeded", None: ""}
+    ran = {
+        True: f"run by the tests, though {runners} miss {lines}" if unrun else "run by the tests",
+        False: f"not run by {runners}",
+        None: "",
+    }
+    need = {True: "they fail without it", False: f"{needers} pass without it, so it may be unneeded", None: ""}
     message = "; ".join(filter(None, [ran[run], need[finding.needed]])) or "not examined"
     return HunkEvidence(
         path=finding.hunk.path,

@@ -1,8 +1,9 @@
 """The last step to a task: its targets, its suspects and its hidden checks."""
 
 from fixgate.core.activity import emit, together
+from fixgate.core.results import WHOLE_SUITE
 from fixgate.core.task import Draft, Task
-from fixgate.core.text import some
+from fixgate.core.text import clip, some
 from fixgate.sandbox.bench import Bench, Site
 from fixgate.sandbox.spare import warm
 from fixgate.verify.hidden import judge_hidden_baseline
@@ -18,6 +19,8 @@ def with_targets(site: Site, bench: Bench, draft: Draft, sorted_out: Triage, ran
     task, workspace = draft.task, bench.workspace
     policy, failures = sorted_out.policy, sorted_out.failures[:MAX_FAILURES]
     emit("step", f"Reproduced: {some([target.id for target in policy.targets], 3)}")
+    if failures[0].id == WHOLE_SUITE:
+        emit("log", clip(failures[0].message, 600))  # No test's name says what failed.
     checks, names = Baseline.load(workspace.blobs, draft.hidden) if draft.hidden else None, task.settings.hidden_checks
     warm(lambda: site)
     suspects, hidden = together(

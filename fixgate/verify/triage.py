@@ -79,12 +79,16 @@ def missing_dependencies(bench: Bench, messages: Sequence[str]) -> list[str]:
 
 def _refuse_missing(bench: Bench, messages: Sequence[str]) -> None:
     # An import's name is only a hint: the package that bears it may be anybody's.
-    if names := missing_dependencies(bench, messages):
-        raise NeedsHuman(
-            "broken_environment",
-            f"The tests need {some(names)}, which the project does not install; name the package that provides "
-            f"{'each' if names[1:] else 'it'}, such as `{' '.join(f'--with {name}' for name in names[:5])}`.",
-        )
+    if not (names := missing_dependencies(bench, messages)):
+        return
+    options = " ".join(f"--with {name}" for name in names[:5])
+    advice = (
+        "the image lacks; use one that has it, or give `--toolchain` so that dependencies are installed"
+        if bench.plan.toolchain == "other"
+        else f"the project does not install; name the package that provides {'each' if names[1:] else 'it'}, "
+        f"probably `{options}`"
+    )
+    raise NeedsHuman("broken_environment", f"The tests need {some(names)}, which {advice}.")
 
 
 def _choose(report: Report, failing: list[Case], only: Sequence[str]) -> tuple[list[Case], list[str]]:

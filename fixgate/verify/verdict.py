@@ -39,7 +39,7 @@ def judge(policy: Policy, report: Report, changed: Sequence[str] = (), retrial: 
     listed += [Listed(id=case.key, why="skipped") for case in behind if any(map(case.within, policy.unreached))]
     return Verdict(
         passed=not unfixed and not others,
-        problems=[*_about(report, "target", "should have come to pass and did not", unfixed), *others],
+        problems=[*_about(report, "target", "had to pass and did not", unfixed), *others],
         flags=_flags(cleared, short.unreached),
         fixed=_turned_green(policy, report, fixed),
         held=sum(min(before.passed, now.get(key, NEVER).passed) for key, before in policy.baseline.items()),

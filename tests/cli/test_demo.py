@@ -1,4 +1,8 @@
+import os
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +49,10 @@ def test_an_engine_without_the_base_image_is_told_apart(monkeypatch):
         ran = fixgate("demo", "--json")
     assert (ran["status"], ran["sandbox"]) == ("awaiting_approval", "local")
     assert "answers but cannot get the base image" in ran.err
+
+
+def test_the_next_step_can_be_pasted_though_fixgate_is_not_on_the_path(no_engine):
+    env, program = os.environ | {"PATH": os.defpath}, str(Path(sys.executable).with_name("fixgate"))
+    shown = subprocess.run([program, "demo"], env=env, capture_output=True, text=True).stdout
+    (command,) = [line for line in shown.splitlines() if " deny " in line]
+    assert "denied" in subprocess.run(command, shell=True, env=env, capture_output=True, text=True).stdout

@@ -100,15 +100,27 @@ def test_a_missing_dependency_is_named_and_not_installed(home, tmp_path, where):
     assert Judged(home, tmp_path, {}, packages=["six"]).targets == [TARGET]
 
 
+def test_the_package_of_a_well_known_module_is_suggested(home, tmp_path):
+    assert "`--with PyYAML`" in refusal(home, tmp_path, {"test_a.py": "import yaml\n"})[1]
+
+
 @pytest.mark.parametrize("files", [{"README.md": ""}, {"pyproject.toml": "", "a.py": ""}])
 def test_no_tests_at_all(home, tmp_path, files):
     reason, message = refusal(home, tmp_path, files)
     assert (reason, "no tests" in message.lower()) == ("not_reproduced", True)
 
 
-@pytest.mark.parametrize("command", ["pytest --no-such-option", "no-such-program"])
-def test_a_command_that_cannot_start_is_no_target(home, tmp_path, command):
-    assert refusal(home, tmp_path, CALC, test=command)[0] == "broken_environment"
+@pytest.mark.parametrize(
+    ("command", "toolchain"),
+    [
+        ("pytest --no-such-option", None),
+        ("no-such-program", None),
+        ("python -m no_such_runner", None),
+        ("python3 -m no_such_runner", "other"),
+    ],
+)
+def test_a_command_that_cannot_start_is_no_target(home, tmp_path, command, toolchain):
+    assert refusal(home, tmp_path, CALC, test=command, toolchain=toolchain)[0] == "broken_environment"
 
 
 @pytest.mark.docker

@@ -30,7 +30,7 @@ _ADVICE = {
     401: "check the key",
     402: "add credit to the account",
     403: "check that the key may use this model",
-    404: "check the model's name and OPENAI_BASE_URL",
+    404: "check OPENAI_BASE_URL and FIXGATE_MODEL (to change a `--model`, start a new thread)",
     429: "wait, or check the account's quota",
 }
 TOO_LARGE = 413

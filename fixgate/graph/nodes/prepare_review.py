@@ -1,5 +1,6 @@
 from fixgate.core.activity import blocking
 from fixgate.core.review import Review
+from fixgate.core.text import count
 from fixgate.graph.state import State
 from fixgate.graph.step import Step
 from fixgate.store.thread import REVIEW
@@ -28,5 +29,6 @@ def _prepare_review(step: Step) -> State:
         "submission": step.state.get("submission") or {},
     }
     thread.add(REVIEW, Review.model_validate(review), step.id)
-    thread.stand("awaiting_approval", "The fix is verified, and waits for a person to approve it.")
+    flagged = f" with {count(len(flags), 'flag')} to read" if (flags := judgement.verdict.flags) else ""
+    thread.stand("awaiting_approval", f"The fix is verified{flagged}, and waits for a person to approve it.")
     return {"route": "approve", "digest": candidate.digest, **step.standing()}

@@ -34,9 +34,18 @@ _LAUNCHER = re.compile(r"\b(uv|poetry|pdm|pipenv|hatch) run +(--(frozen|locked|n
 _RUNNER_MODULES = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "exceptiongroup", "tomli")
 _DEFAULT_NAMES = ("test_*.py", "*_test.py")
 _MISSING = re.compile(
-    r"^(?:E +)?(?:ModuleNotFoundError|ImportError): (?:Error importing .*)?No module named '([\w.]+)'", re.M
+    r"^(?:(?:E +)?(?:ModuleNotFoundError|ImportError): (?:Error importing .*)?|\S*python[\d.]*: )"
+    r"No module named '?([\w.]+)",
+    re.M,
 )
-
+# Well-known modules that their package is not named after.
+_PROVIDERS = {
+    "yaml": "PyYAML", "PIL": "pillow", "cv2": "opencv-python-headless", "sklearn": "scikit-learn", "attr": "attrs",
+    "skimage": "scikit-image", "bs4": "beautifulsoup4", "dateutil": "python-dateutil", "dotenv": "python-dotenv",
+    "jwt": "PyJWT", "OpenSSL": "pyOpenSSL", "Crypto": "pycryptodome", "serial": "pyserial", "git": "GitPython",
+    "magic": "python-magic", "MySQLdb": "mysqlclient", "psycopg2": "psycopg2-binary", "docx": "python-docx",
+    "rest_framework": "djangorestframework", "zmq": "pyzmq", "dns": "dnspython",
+}  # fmt: skip
 _FIXTURES = {
     "pytest-mock": "(class_|module_|session_)?mocker", "pytest-benchmark": "benchmark", "pytest-httpx": "httpx_mock",
     "requests-mock": "requests_mock", "pytest-freezer": "freezer", "syrupy": "snapshot", "pyfakefs": "fs",
@@ -91,7 +100,7 @@ class Python:
             # A near miss of a module that is at hand is a typing mistake in the project. Backports end in a digit.
             misspelt = not name[-1].isdigit() and difflib.get_close_matches(name, known, 1, 0.88)
             if name not in known and not misspelt and not _is_misplaced(workspace, name, message):
-                return name
+                return _PROVIDERS.get(name, name)
         return next((plugin for plugin, sign in _PLUGIN_SIGNS.items() if re.search(sign, message)), None)
 
 
