@@ -65,3 +65,7 @@ def items(value: object, *keys: str) -> list[Any]:
     if isinstance(found, str):
         return [line.strip() for line in found.splitlines() if line.strip()]
     return list(found) if isinstance(found, list | tuple) else []
+
+
+def strings(value: object, *keys: str) -> list[str]:
+    return [each for each in items(value, *keys) if isinstance(each, str)]

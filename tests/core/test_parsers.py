@@ -9,6 +9,11 @@ from hypothesis import strategies as st
 from fixgate.api.html.diff import file_diffs
 from fixgate.core.errors import FixgateError, Refused
 from fixgate.core.request import parse_request
+from fixgate.core.results import Case
+from fixgate.core.task import Scope
+from fixgate.core.urls import repository_of
+from fixgate.export.recheck import read_receipt
+from fixgate.graph.gate import read_answer
 from fixgate.graph.model.messages import replied
 from fixgate.graph.model.replay import load_replies
 from fixgate.graph.model.spending import spending
@@ -17,12 +22,14 @@ from fixgate.server.incidents import read_incident
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.script import choose_invocations
 from fixgate.toolchains.python.requirements import poetry_specifier, read_file
+from fixgate.toolchains.syntax.errors import syntax_error
 from fixgate.tools.skills import skills
 from fixgate.verify.mistakes import reported_errors
+from fixgate.verify.suspects.clues import stack
 from fixgate.workspace.config import parse_config
 from fixgate.workspace.loose_patch import apply_file, parse_patch
-from fixgate.workspace.paths import clean_path
-from support.projects import workspace
+from fixgate.workspace.paths import clean_path, unquoted
+from support.projects import plan_of, workspace
 
 PIECES = [
     *"\n\r\t '\"\\{}[]()<>=,:;&|$#@*^~!-./0a\0é", "[" * 3000, "9" * 5000, "..", "*** Begin Patch\n", "*** Update File: a\n", "*** Add File: ",
@@ -33,14 +40,14 @@ PIECES = [
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
-def replay_of(home, text):
-    (home.path / "replay.json").write_text(text)
-    return load_replies(home.path / "replay.json")
+def saved(home, text):
+    (home.path / "saved.json").write_text(text)
+    return home.path / "saved.json"
 
 
 PARSERS = {
     "settings": lambda _, text: parse_config(text.encode()),
-    "replay": replay_of,
+    "replay": lambda home, text: load_replies(saved(home, text)),
     "patch": lambda home, text: [apply_file(workspace(home, {"a": "a\n"}), file) for file in parse_patch(text)],
     "diff": lambda _, text: list(
         file_diffs(f"diff --git a/a b/a\n@@ -1 +1 @@\n+{text.replace('diff --git', '')}", [], [])
@@ -53,7 +60,30 @@ PARSERS = {
     "skill": lambda home, text: skills(workspace(home, {"SKILL.md": f"---\n{text}\n---\n"})),
     "request": lambda _, text: parse_request({"repo": text, "ref": text[-5:] or None}),
     "incident": lambda _, text: read_incident({"id": "a", "repository": text, text: text}),
-    "trace": lambda _, text: reported_errors(text),
+    "trace": lambda home, text: (
+        reported_errors(text),
+        stack(workspace(home, {"a": ""}), Scope(), [Case(id="a", outcome="failed", message=text)]),
+    ),
+    "receipt": lambda home, text: read_receipt(saved(home, text)),
+    "answer": lambda _, text: read_answer({"decision": "revise", "digest": text[:9], "feedback": text}, "0" * 64),
+    "name": lambda _, text: unquoted(f'"{text}"'),
+    "address": lambda _, text: repository_of(parse_request({"repo": f"git@a:{text}"}).repo),
+    "go.mod": lambda home, text: plan_of(
+        home, {"go.mod": f"module {text}\ngo 1.{text}", "go.work": f"use {text}", "a_test.go": text}
+    ),
+    "setup": lambda home, text: plan_of(
+        home, {"setup.py": f"setup(name={text})", "tox.ini": f"[testenv]\ndeps = {text}", "test_a.py": text}
+    ),
+    "node version": lambda home, text: plan_of(
+        home,
+        {
+            "package.json": "{}",
+            ".nvmrc": text,
+            "pnpm-workspace.yaml": f"packages:\n- {text}",
+            "a.test.js": "require('tape')",
+        },
+    ),
+    "syntax": lambda _, text: [syntax_error(f"a.{suffix}", text) for suffix in ("py", "ts", "go", "json", "toml")],
 }
 
 

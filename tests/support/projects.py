@@ -4,6 +4,10 @@ import json
 import subprocess
 
 from evals.calc import call
+from fixgate.core.request import ProjectSettings
+from fixgate.core.task import Source
+from fixgate.toolchains.protocol import Project
+from fixgate.toolchains.registry import make_plan
 from fixgate.workspace.baseline import FILE, Baseline, File
 from fixgate.workspace.tree import Workspace
 
@@ -53,6 +57,10 @@ def repository(folder, files=CALC):
 def workspace(home, files):
     stored = Baseline.store(home.blobs, (File(name, FILE, as_bytes(content)) for name, content in files.items()))
     return Workspace(home.blobs, stored)
+
+
+def plan_of(home, files, **settings):
+    return make_plan(Project(workspace(home, files), Source(path="p", baseline=""), ProjectSettings(**settings)), None)
 
 
 def changed(base, files):

@@ -1,13 +1,10 @@
 import json
+from functools import partial
 
 import pytest
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.request import ProjectSettings
-from fixgate.core.task import Source
-from fixgate.toolchains.protocol import Project
-from fixgate.toolchains.registry import make_plan
-from support.projects import workspace
+from support.projects import plan_of
 
 PROJECT = '[project]\nname = "pkg"\nversion = "1"\n'
 POETRY = '[tool.poetry]\nname = "pkg"\n'
@@ -15,11 +12,7 @@ POETRY = '[tool.poetry]\nname = "pkg"\n'
 
 @pytest.fixture
 def plan(home):
-    def make(files, **settings):
-        project = Project(workspace(home, files), Source(path="p", baseline=""), ProjectSettings(**settings))
-        return make_plan(project, None)
-
-    return make
+    return partial(plan_of, home)
 
 
 def python(plan, files, test="", **settings):

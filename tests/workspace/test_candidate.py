@@ -1,11 +1,13 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fixgate.core.errors import Refused
 from fixgate.core.request import ProjectSettings
-from fixgate.workspace.baseline import EXECUTABLE, LINK
+from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK, Entry
 from fixgate.workspace.patch import make_diff, make_patch
 from fixgate.workspace.scope import check_candidate, make_scope
-from fixgate.workspace.tree import Workspace
+from fixgate.workspace.tree import Workspace, candidate_digest
 from support.projects import changed, git, repository, workspace
 
 FILES = {
@@ -33,6 +35,16 @@ def test_the_digest_depends_on_the_bytes_and_not_on_the_way_there(home):
         direct.delete("src/b.py"),
     ]
     assert len({direct.digest, *(other.digest for other in others)}) == 5
+
+
+ENTRIES = st.none() | st.builds(Entry, st.sampled_from([FILE, EXECUTABLE]), st.sampled_from(["0" * 64, "1" * 64]))
+CANDIDATES = st.tuples(st.sampled_from("01"), st.dictionaries(st.text('a"/,é\udce9', max_size=2), ENTRIES, max_size=2))
+
+
+@given(CANDIDATES, CANDIDATES)
+def test_two_candidates_share_a_digest_only_if_they_are_the_same(one, other):
+    assert (candidate_digest(*one) == candidate_digest(*other)) == (one == other)
+    assert candidate_digest(*one) == candidate_digest(one[0], dict(reversed(one[1].items())))
 
 
 def test_the_digest_of_a_known_candidate_never_changes(home):

@@ -137,7 +137,7 @@ def _patterns(workspace: Workspace) -> list[str]:
 def _recipe(project: Project, folder: str, env: dict[str, str]) -> Recipe:
     workspace = project.workspace
     minors = re.findall(
-        r"^(?:go |toolchain go)1\.(\d+)",
+        r"^(?:go |toolchain go)1\.(\d{1,4})",
         "\n".join(map(workspace.content, workspace.glob("go.mod", "go.work", "!vendor/"))),
         re.M,
     )

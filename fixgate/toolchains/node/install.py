@@ -187,7 +187,7 @@ def _local_files(workspace: Workspace, package: Mapping[str, Any]) -> list[str]:
 
 
 def _node_version(workspace: Workspace, package: Mapping[str, Any]) -> int:
-    pinned = re.match(r"v?(\d+)", workspace.content(".nvmrc").strip() or workspace.content(".node-version").strip())
+    pinned = re.match(r"v?(\d{1,4})", workspace.content(".nvmrc").strip() or workspace.content(".node-version").strip())
     if pinned and int(pinned[1]) >= min(NODES):
         return int(pinned[1])
     ranges = str(dig(package, "engines", "node") or "*").split("||")
@@ -195,6 +195,6 @@ def _node_version(workspace: Workspace, package: Mapping[str, Any]) -> int:
 
 
 def _allows(choice: str, major: int) -> bool:
-    bounds = re.findall(r"(>=?|<=?|)[\s^~=v]*(\d+)[\w.*]*", re.sub(r"(\S+) - ", r">=\1 <=", choice))
+    bounds = re.findall(r"(>=?|<=?|)[\s^~=v]*(\d{1,4})[\w.*]*", re.sub(r"(\S+) - ", r">=\1 <=", choice))
     tests = {">=": major.__ge__, ">": major.__ge__, "<": major.__lt__, "<=": major.__le__, "": major.__eq__}
     return all(tests[operator](int(number)) for operator, number in bounds)

@@ -9,7 +9,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from fixgate.core.data import dig, items, table
+from fixgate.core.data import dig, items, strings, table
 from fixgate.toolchains.manifests import read_ini, read_json, read_toml
 from fixgate.toolchains.python.requirements import Wants, read_file, read_lines, read_table
 from fixgate.workspace.tree import Workspace
@@ -46,7 +46,7 @@ class Declarations:
     def dynamic(self) -> bool:
         """Whether only the build backend can tell the dependencies."""
         if "project" in self.pyproject:
-            return bool({"dependencies", "optional-dependencies"} & set(items(self.pyproject, "project", "dynamic")))
+            return bool({"dependencies", "optional-dependencies"} & set(strings(self.pyproject, "project", "dynamic")))
         return not self.poetry
 
     def lists(self) -> list[tuple[str, Wants]]:
@@ -103,7 +103,7 @@ class Declarations:
             table(tool, "hatch", "envs") | table(read_toml(self.workspace, "hatch.toml"), "envs")
         ).items():
             wants = self._lines(items(env, "dependencies") + items(env, "extra-dependencies"))
-            yield name, wants.add(Wants(extras=items(env, "features"), groups=items(env, "dependency-groups")))
+            yield name, wants.add(Wants(extras=strings(env, "features"), groups=strings(env, "dependency-groups")))
         yield "dev", read_table(self.workspace, table(read_toml(self.workspace, "Pipfile"), "dev-packages"))
         yield (
             "test",
@@ -116,7 +116,7 @@ class Declarations:
         env = table(read_ini(self.workspace, "tox.ini") or self.setup_cfg, "testenv") or table(native, "env_run_base")
 
         def plain(key: str) -> list[str]:
-            return [row for row in items(env, key) if isinstance(row, str) and not re.match(r"[\w{},.!\s-]+:\s", row)]
+            return [row for row in strings(env, key) if not re.match(r"[\w{},.!\s-]+:\s", row)]
 
         def names(key: str) -> list[str]:
             return re.findall(r"[\w.-]+", " ".join(plain(key)))
@@ -141,7 +141,9 @@ def _locked(packages: list[dict[str, Any]]) -> list[str]:
     names = [package.get("name") for package in packages]
     for package in packages:
         source = table(package, "source")
-        if "version" not in package or (source and "registry" not in source and source.get("type") != "legacy"):
+        if not package.keys() >= {"name", "version"} or (
+            source and "registry" not in source and source.get("type") != "legacy"
+        ):
             continue
         pin = f"{package['name']}=={package['version']}"
         if names.count(package["name"]) == 1:

@@ -10,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from fixgate.core.data import strings
 from fixgate.workspace.tree import Workspace
 
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*(.+)")
@@ -105,7 +106,7 @@ def read_table(workspace: Workspace, table: Mapping[str, Any], optional: bool = 
 
 def _table_row(name: str, value: object) -> str:
     spec: dict[str, Any] = value if isinstance(value, dict) else {"version": value}
-    extras = f"[{','.join(spec['extras'])}]" if spec.get("extras") else ""
+    extras = f"[{','.join(names)}]" if (names := strings(spec, "extras")) else ""
     if "path" in spec:
         return f"./{spec['path']}{extras}"
     markers = [f"({spec['markers']})"] if "markers" in spec else []
