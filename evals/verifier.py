@@ -23,7 +23,7 @@ from fixgate.verify.reproduce import reproduce
 from fixgate.verify.shortfall import shortfall
 from fixgate.verify.suite import later_run, run_tests, site_for
 from fixgate.verify.verifier import verify
-from fixgate.workspace.patch import apply_patch
+from fixgate.workspace.applying import apply_patch
 from fixgate.workspace.tree import Workspace
 
 FIXES = Path(__file__).parent / "fixes"

@@ -19,7 +19,8 @@ from fixgate.store.thread import EXPORTED, JUDGEMENT, OPENING, TASK, Thread
 from fixgate.verify.intake import capture_project
 from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
-from fixgate.workspace.patch import apply_patch, make_patch
+from fixgate.workspace.applying import apply_patch
+from fixgate.workspace.patch import make_patch
 from fixgate.workspace.scope import check_changes
 from fixgate.workspace.tree import Workspace
 from fixgate.workspace.views import as_candidate, working

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from fixgate.core.activity import blocking, held
+from fixgate.core.errors import Unavailable
 from fixgate.store import sqlite
 from fixgate.store.home import Home
 
@@ -16,11 +17,21 @@ if TYPE_CHECKING:
 async def checkpoints(home: Home | None = None) -> AsyncIterator["BaseCheckpointSaver[Any]"]:
     from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+    class Serializer(JsonPlusSerializer):
+        def loads_typed(self, data: tuple[str, bytes]) -> Any:
+            try:
+                return super().loads_typed(data)
+            except (ValueError, NotImplementedError):
+                raise Unavailable(
+                    f"A checkpoint is damaged; move {where} aside and resume, as verified fixes are in the ledger too."
+                ) from None
+
     home = home or await blocking(Home)
     url = home.settings.database_url
+    where = "the thread's rows in the checkpoint tables" if url else home.checkpoints
     async with _in_postgres(url.get_secret_value()) if url else _in_sqlite(home) as saver:
         # The state is plain JSON, so a checkpoint never needs to name a class to load.
-        saver.serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+        saver.serde = Serializer(allowed_msgpack_modules=None)
         # Neither waits its turn when two processes make the tables at once.
         async with held(home.lock("checkpoints")):
             await saver.setup()

@@ -12,17 +12,20 @@ from langgraph.types import Command, StateSnapshot
 
 from fixgate.api.checkpoints import checkpoints
 from fixgate.api.steering import Position, Steering
-from fixgate.core.activity import Listener, blocking
+from fixgate.core.activity import Listener, blocking, emit
 from fixgate.core.errors import UsageError
+from fixgate.core.review import Review
+from fixgate.graph import prompts
 from fixgate.graph.build import Graph, graph
 from fixgate.graph.context import Context
 from fixgate.graph.model.messages import said
 from fixgate.graph.model.replay import save_run
-from fixgate.graph.state import adding
+from fixgate.graph.state import FORMAT, adding
 from fixgate.graph.step import covered
 from fixgate.store.home import Home
-from fixgate.store.thread import Thread
+from fixgate.store.thread import REVIEW, Thread
 from fixgate.tools.pool import release
+from fixgate.workspace.views import working
 
 
 @asynccontextmanager
@@ -32,6 +35,7 @@ async def driving(
     async with checkpoints(home) as saver:
         driver = Driver(graph.copy({"checkpointer": saver}), thread, listener, context or Context())
         try:
+            await driver.restore(home)
             yield driver
         finally:
             await blocking(release, home, thread.id)
@@ -53,6 +57,13 @@ class Driver(Steering):
 
     async def state(self) -> StateSnapshot:
         return await self.graph.aget_state(self._config)
+
+    async def restore(self, home: Home) -> None:
+        """With its checkpoints gone, a thread goes back to its verified fix. Only the conversation is lost."""
+        if (review := await blocking(self.thread.last, REVIEW)) and (await self.state()).created_at is None:
+            emit("notice", "The thread's checkpoints are gone, so its fix is taken from the ledger.")
+            state = await blocking(_state_at, home, self.thread, review)
+            await self.graph.aupdate_state(self._config, state, as_node="prepare_review")
 
     async def position(self) -> Position:
         state = await self.state()
@@ -94,3 +105,15 @@ class Driver(Steering):
                     self.listener(event)
         finally:
             covered.reset(token)
+
+
+def _state_at(home: Home, thread: Thread, review: Review) -> dict[str, Any]:
+    task, request = thread.task, thread.opening.request
+    return request.given() | {
+        "format": FORMAT,
+        "route": "approve",
+        "messages": adding(*prompts.opening(task, request, working(home.blobs, task))),
+        "changes": review.stored_changes(),
+        "digest": review.digest,
+        "diagnosis": review.diagnosis.model_dump() if review.diagnosis else None,
+    }

@@ -17,7 +17,8 @@ from fixgate.verify.captured import Captured, GivenRepro
 from fixgate.verify.intake import capture_project
 from fixgate.verify.reproduce import reproduce
 from fixgate.verify.verifier import verify
-from fixgate.workspace.patch import apply_patch, make_diff
+from fixgate.workspace.applying import apply_patch
+from fixgate.workspace.patch import make_diff
 from fixgate.workspace.tree import Workspace
 from fixgate.workspace.views import as_candidate, working
 
@@ -31,8 +32,9 @@ def diagnose(home: Home, request: Request) -> Summary:
 def verify_patch(home: Home, request: Request, patch: Path) -> Summary:
     data = read_input(patch, "patch")
     captured = capture_project(home, request)
+    source = captured.project.source
     try:
-        candidate = apply_patch(captured.project.workspace, data, captured.project.source.prefix)
+        candidate = apply_patch(captured.project.workspace, data, source.prefix, source.conversions)
     except Refused as error:
         return rejected("patch", str(error))
     task = reproduce(home, request, captured, rank=False)

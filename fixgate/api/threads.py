@@ -42,7 +42,7 @@ class Threads:
         return summarize(self.home.known_thread(thread_id))
 
     def all(self) -> list[Summary]:
-        return [summarize(self.home.thread(thread_id)) for thread_id in self.home.ledger.threads()]
+        return [_listed(self.home.thread(thread_id)) for thread_id in self.home.ledger.threads()]
 
     def is_abandoned(self, thread: Thread) -> bool:
         """It counts as running, and no process is at work on it. Between two nodes none is for a moment."""
@@ -120,8 +120,8 @@ class Threads:
         """Its exports stay in the outbox."""
         thread = await blocking(self.home.known_thread, thread_id)
         async with self._writing(thread, wait=False):
-            if (opening := await self._elsewhere(thread)) and opening.server_url:
-                with suppress(Unavailable):
+            with suppress(Unavailable):
+                if (opening := await self._elsewhere(thread)) and opening.server_url:
                     async with remote.served(self.home, thread, opening.server_url) as server:
                         await server.client.threads.delete(thread.id)
             async with checkpoints(self.home) as saver:
@@ -191,6 +191,14 @@ class Threads:
                     with suppress(Unavailable):
                         await blocking(_note_failure, thread, error)
                     raise error from None
+
+
+def _listed(thread: Thread) -> Summary:
+    """One damaged thread must not hide the others."""
+    try:
+        return summarize(thread)
+    except Unavailable as error:
+        return Summary(thread_id=thread.id, status="error", message=str(error))
 
 
 def _leave_note(home: Home, thread: Thread) -> None:

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from fixgate.api.summary import Summary, summarize
+from fixgate.cli.signals import INTERRUPTED
 from fixgate.cli.terminal import Terminal
 from fixgate.core.activity import listening
 from fixgate.core.errors import FixgateError, NeedsHuman, Unavailable, refused_by_system
 from fixgate.store.home import Home
-
-INTERRUPTED = 130
 
 
 def guarded(as_json: bool, command: Callable[[Terminal], int]) -> int:
@@ -45,5 +44,6 @@ def report(terminal: Terminal, error: FixgateError) -> int:
         summary = summary.model_copy(update={"status": "error"})
     if isinstance(error, NeedsHuman):
         summary = summary.model_copy(update={"status": "needs_human", "reason": error.reason})
-    terminal.failure(summary.model_copy(update={"message": str(error), "detail": error.detail}))
+    with suppress(OSError):  # It may be the output that failed.
+        terminal.failure(summary.model_copy(update={"message": str(error), "detail": error.detail}))
     return error.exit_code

@@ -2,13 +2,13 @@
 
 import atexit
 import gc
-import signal
 import sys
 
 import click
 
 from fixgate import __version__
 from fixgate.cli import answer, clean, fix, inspect, judge, serve
+from fixgate.cli.signals import INTERRUPTED, handle_signals
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -23,9 +23,7 @@ for group in (fix, judge, answer, inspect, clean, serve):
 
 
 def main() -> None:
-    # A shell starts a background job with SIGINT ignored, and the project's tests would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    handle_signals()
     # Imports make a million objects that never die, and the collector would go through them again and again.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)
@@ -42,7 +40,7 @@ def main() -> None:
         from fixgate.core.errors import UsageError
 
         path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "fixgate"
-        message = f"{error.format_message().rstrip('.')}; see `{path} --help`."
+        message = f"{error.format_message().rstrip('.?')}; see `{path} --help`."
         sys.exit(report(Terminal("--json" in sys.argv), UsageError(message)))
     except click.Abort:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)

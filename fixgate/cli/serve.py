@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fixgate.cli.options import terminal_command
+from fixgate.cli.signals import leave_signals_alone
 
 if TYPE_CHECKING:
     from fixgate.cli.terminal import Terminal
@@ -34,6 +35,7 @@ def serve(terminal: "Terminal", port: int, jobs: int) -> int:
     terminal.table(facts, [list(pair) for pair in facts.items()])
     emit("step", "Starting the server")
     announce_when_ready(port)
+    leave_signals_alone()
     with redirect_stdout(sys.stderr):
         run(home, port, jobs, token)
     return 0

@@ -1,6 +1,7 @@
 """The one place where git is run."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fixgate.core.activity import check_cancelled
-from fixgate.core.errors import FixgateError, UsageError
+from fixgate.core.errors import FixgateError, Unavailable, UsageError
 
 # A repository's own configuration can name programs for git to run. Reading it must run none.
 _INERT = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
@@ -41,6 +42,9 @@ class Git:
             finally:
                 process.terminate()
         if process.returncode not in ok:
+            # git does not always say so, and a patch must not be blamed for it.
+            if b"No space left" in complaint or (not self.user_config and _is_full(tempfile.gettempdir())):
+                raise Unavailable(f"A disk is full, perhaps that of {tempfile.gettempdir()}; make room, then go on.")
             raise GitError(" ".join(complaint.decode(errors="replace").split()))
         return output
 
@@ -65,6 +69,10 @@ class Git:
         if not self.user_config:
             env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
         return env | dict(self.env)
+
+
+def _is_full(folder: str) -> bool:
+    return shutil.disk_usage(folder).free < 2**18
 
 
 def _wait(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:

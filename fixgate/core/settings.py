@@ -1,6 +1,7 @@
 """Settings from the environment. No `.env` file is read: the current folder is somebody's repository."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -16,10 +17,11 @@ from fixgate.core.urls import check_url
 
 
 def _http(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("it must be an http or https address")
-    return url
+    with suppress(ValueError):
+        parts = urlsplit(url := url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return url
+    raise ValueError("it must be an http or https address")
 
 
 def _key(key: SecretStr) -> SecretStr:

@@ -42,6 +42,8 @@ class Source(Record):
     branch: str | None = None
     uncommitted: list[str] = []
     """Paths whose captured bytes are not the commit's."""
+    conversions: dict[str, str] = {}
+    """The attributes of the files that the checkout has in another encoding, or with `$Id$` filled in."""
     tag: str | None = None
     """The nearest tag, for projects that take their version from git."""
     sample: str | None = None

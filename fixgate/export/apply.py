@@ -1,7 +1,8 @@
 """Writing an approved fix into the user's own folder."""
 
+import os
 import stat
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from fixgate.core.errors import NeedsHuman
@@ -34,9 +35,15 @@ def apply_fix(folder: Path, candidate: Workspace) -> None:
         }
         for path in pending:
             if path in ready:
+                _keep_owner(folder / path, ready[path])
                 ready[path].replace(folder / path)
             else:
                 (folder / path).unlink()
+
+
+def _keep_owner(old: Path, new: Path) -> None:
+    with suppress(FileNotFoundError, PermissionError):
+        os.chown(new, old.stat().st_uid, old.stat().st_gid)
 
 
 def _file(workspace: Workspace, path: str) -> File | None:

@@ -31,7 +31,9 @@ class Commit:
         stored = stored_files(git, parent, prefix)
         submodules = tuple(f"{path}/" for path, file in stored.items() if file.mode == SUBMODULE)
         if inside := [path for path in self.candidate.changes if path.startswith(submodules)]:
-            raise NeedsHuman("export_failed", f"{some(inside)} belongs to a submodule; use the patch there instead.")
+            raise NeedsHuman(
+                "export_failed", f"{some(inside)} belongs to a submodule; apply the patch in this checkout instead."
+            )
         with tempfile.TemporaryDirectory(prefix="fixgate-index-") as folder:
             top = Path(git.ask("rev-parse", "--show-toplevel") or git.folder)
             env = {**git.env, **self._identity(), "GIT_INDEX_FILE": f"{folder}/index"}

@@ -13,6 +13,7 @@ from fixgate.export.receipt import make_receipt
 from fixgate.store.home import Home
 from fixgate.store.thread import EXPORTED, REVIEW, Exported, Thread
 from fixgate.verify.verifier import verify
+from fixgate.workspace.conversion import as_committed
 from fixgate.workspace.destination import branch_name
 from fixgate.workspace.patch import make_patch
 from fixgate.workspace.tree import Workspace
@@ -61,10 +62,11 @@ def _write(home: Home, thread: Thread, candidate: Workspace, review: Review, app
         so_far = Exported(**thread.binding(digest), exports=exports, files=files, complete=False)
         thread.add(EXPORTED, so_far, f"{digest} {step}")
 
-    put("patch", f"fix-{digest[:12]}.patch", make_patch(candidate, task.source.prefix))
+    committed = as_committed(candidate, task.source.conversions)
+    put("patch", f"fix-{digest[:12]}.patch", make_patch(committed, task.source.prefix))
     put("pr_body", "pr-body.md", text.encode())
     done("patch pr_body")
-    commit = Commit(task.source, candidate, description.commit_message(task, review), approval.at)
+    commit = Commit(task.source, committed, description.commit_message(task, review), approval.at)
     branch = branch_name(task, digest)
     if "branch" in task.export:
         make_branch(commit, branch)

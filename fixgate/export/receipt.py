@@ -74,7 +74,8 @@ class Receipt(Record):
     usage: Usage
 
     def encode(self) -> bytes:
-        return json.dumps(self.model_dump(mode="json", by_alias=True), indent=2).encode() + b"\n"
+        # pydantic's own JSON would spoil a file's name that is not UTF-8.
+        return json.dumps(self.model_dump(by_alias=True), indent=2).encode() + b"\n"
 
 
 def make_receipt(
@@ -87,7 +88,9 @@ def make_receipt(
         thread=review.thread,
         digest=candidate.digest,
         source=ReceiptSource(
-            **task.source.model_dump(exclude={"path", "branch"}), files=files, contents=_contents(task, candidate)
+            **task.source.model_dump(exclude={"path", "branch", "conversions"}),
+            files=files,
+            contents=_contents(task, candidate),
         ),
         task=ReceiptTask(
             hash=task.hash,

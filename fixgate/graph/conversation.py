@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fixgate.core.activity import blocking, emit
-from fixgate.core.errors import NeedsHuman
+from fixgate.core.errors import NeedsHuman, Unavailable
 from fixgate.core.record import canonical
 from fixgate.core.review import Usage
 from fixgate.graph import prompts
@@ -26,6 +26,8 @@ from fixgate.verify.suite import site_for
 
 if TYPE_CHECKING:
     from langchain_core.messages import AIMessage
+
+EMPTY_REPLIES = 3
 
 
 async def converse(step: Step) -> State:
@@ -91,7 +93,7 @@ async def _live_reply(step: Step, messages: Sequence[Message], first: int) -> tu
         except Overflow:
             emit("notice", "The history does not fit the model's context, so less of it is sent.")
         else:
-            return await asyncio.shield(blocking(_record_live, step, reply, _turn(messages))), level
+            return await asyncio.shield(blocking(_record_live, step, reply, messages)), level
     raise NeedsHuman("budget_exhausted", "Even the shortest history overflows the model's context; use a larger one.")
 
 
@@ -100,10 +102,15 @@ def _endpoint(step: Step) -> Endpoint:
     return choose_endpoint(step.home.settings, step.thread.opening.request.model)
 
 
-def _record_live(step: Step, reply: "AIMessage", turn: int) -> Message:
+def _record_live(step: Step, reply: "AIMessage", messages: Sequence[Message]) -> Message:
     from fixgate.graph.model.client import incoming
 
-    return _record(step, incoming(reply, turn), turn)
+    message = incoming(reply, turn := _turn(messages))
+    last = [*(each for each in messages if each["role"] == "assistant"), message][-EMPTY_REPLIES:]
+    # A nudge may cure one. So many are the endpoint's fault, not a model that repeats itself.
+    if len(last) == EMPTY_REPLIES and not any(each["content"].strip() or each["tool_calls"] for each in last):
+        raise Unavailable(f"The model's endpoint sent {EMPTY_REPLIES} empty replies in a row; check it, then resume.")
+    return _record(step, message, turn)
 
 
 def _record(step: Step, reply: Message, turn: int) -> Message:

@@ -52,7 +52,7 @@ class Home:
 
     def known_thread(self, thread_id: str) -> Thread:
         thread = self.thread(thread_id)
-        if thread.get(OPENING) is None:
+        if not self.ledger.has(thread.id, OPENING):
             raise UsageError(f"There is no thread {thread_id}; `fixgate list` shows the ones there are.")
         return thread
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Generic, TypeVar, cast
 
+from pydantic import ValidationError
+
+from fixgate.core.errors import Unavailable
 from fixgate.core.record import Record
 from fixgate.store.database import Database
 
@@ -40,6 +43,9 @@ class Ledger:
     def get(self, thread: str, kind: Kind[R], key: str = "") -> R | None:
         return next(iter(self._select(kind, "AND key = ?", thread, key)), None)
 
+    def has(self, thread: str, kind: Kind[R]) -> bool:
+        return bool(self._execute("SELECT 1 FROM entries WHERE kind = ? AND thread = ?", (kind.name, thread)))
+
     def last(self, thread: str, kind: Kind[R]) -> R | None:
         return next(iter(self._select(kind, "ORDER BY seq DESC LIMIT 1", thread)), None)
 
@@ -58,4 +64,9 @@ class Ledger:
 
     def _select(self, kind: Kind[R], rest: str, *values: str) -> list[R]:
         rows = self._execute(f"SELECT body FROM entries WHERE kind = ? AND thread = ? {rest}", (kind.name, *values))
-        return [cast(R, _parse(kind.record, body)) for (body,) in rows]
+        try:
+            return [cast(R, _parse(kind.record, body)) for (body,) in rows]
+        except ValidationError:
+            raise Unavailable(
+                f"An entry of thread {values[0]} in the ledger is damaged; restore the ledger, or delete the thread."
+            ) from None

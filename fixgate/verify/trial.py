@@ -31,8 +31,8 @@ class Trial:
     def verdict(self) -> Verdict:
         """The machine's faults are not held against the candidate.
 
-        A sandbox that is lost, or a process that is killed, is bad luck once. Whatever cuts a run short is the
-        candidate's doing only if the baseline can still be run.
+        A sandbox that is lost, a process that is killed or a missed deadline is bad luck once. Twice, it is the
+        candidate's doing, provided that the baseline can still be run.
         """
         for _ in range(2):
             cuts: set[Cut] = set()
@@ -44,9 +44,7 @@ class Trial:
                 continue
             if verdict.passed or not cuts:
                 return verdict
-            if "killed" not in cuts:
-                break
-            emit("notice", "A process of the verifier's was killed.")
+            emit("notice", f"A run of the verifier's {'was killed' if 'killed' in cuts else 'timed out'}.")
         self._control()
         return verdict
 

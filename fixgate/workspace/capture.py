@@ -13,6 +13,7 @@ from fixgate.core.text import storable
 from fixgate.store.home import Home
 from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK, Baseline, File
 from fixgate.workspace.commits import SUBMODULE, differing, stored_files
+from fixgate.workspace.conversion import as_committed, find_conversions
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace
 
@@ -52,13 +53,15 @@ def capture(home: Home, folder: Path, leave_out: Sequence[Path] = (), use_git: b
     if prefix is None:
         return Source(path=str(folder), baseline=baseline.digest)
     commit = git.ask("rev-parse", "--verify", "--quiet", "HEAD")
+    uncommitted, conversions = _uncommitted(git, commit, prefix, Workspace(home.blobs, baseline), apart)
     return Source(
         path=str(folder),
         baseline=baseline.digest,
         prefix=prefix,
         commit=commit,
         branch=storable(git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "") or None,
-        uncommitted=_uncommitted(git, prefix, Workspace(home.blobs, baseline), apart) if commit else [],
+        uncommitted=uncommitted,
+        conversions=conversions,
         tag=git.ask("describe", "--tags", "--abbrev=0"),
     )
 
@@ -148,8 +151,15 @@ def read_file(folder: Path, name: str, facts: os.stat_result) -> File:
     return File(name, EXECUTABLE if facts.st_mode & stat.S_IXUSR else FILE, (folder / name).read_bytes())
 
 
-def _uncommitted(git: Git, prefix: str, workspace: Workspace, apart: tuple[str, ...]) -> list[str]:
-    stored = {name: file for name, file in stored_files(git, "HEAD", prefix).items() if not name.startswith(apart)}
+def _uncommitted(
+    git: Git, commit: str | None, prefix: str, workspace: Workspace, apart: tuple[str, ...]
+) -> tuple[list[str], dict[str, str]]:
+    """And the conversions, which are looked for only among the files whose bytes are not the commit's."""
+    if commit is None:
+        return [], find_conversions(git, workspace.paths)
+    stored = {name: file for name, file in stored_files(git, commit, prefix).items() if not name.startswith(apart)}
     # On file systems without modes, git is told to go by its index.
     modes = git.ask("config", "--bool", "core.fileMode") != "false"
-    return [storable(name) for name in differing(workspace, stored, modes)]
+    if conversions := find_conversions(git, names := differing(workspace, stored, modes)):
+        names = differing(as_committed(workspace, conversions), stored, modes)
+    return [storable(name) for name in names], conversions

@@ -41,7 +41,7 @@ def plan_destination(settings: Settings, request: Request, source: Source) -> Pu
     if source.uncommitted:
         raise UsageError(
             f"The source has uncommitted changes ({some(source.uncommitted)}), which a branch would publish or lack; "
-            "commit or stash them, or give `--ref HEAD`."
+            "commit or stash them, or give `--ref HEAD`, as you must where a git filter changes them."
         )
     return _pull_request_place(settings, request, source) if "pr" in request.export else None
 

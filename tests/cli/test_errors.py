@@ -18,6 +18,7 @@ def complaint(ran):
         (["."], {}, "set OPENAI_API_KEY"),
         (["."], {"FIXGATE_MEMORY_MB": "lots"}, "FIXGATE_MEMORY_MB is not valid"),
         (["."], {"OPENAI_BASE_URL": "secret.example"}, "OPENAI_BASE_URL is not valid"),
+        (["."], {"OPENAI_BASE_URL": "http://127.0.0.1:secret"}, "OPENAI_BASE_URL is not valid"),
         (["."], {"FIXGATE_HOME": "/dev/null/x"}, "set FIXGATE_HOME"),
         (["--replay", "calc.py"], {}, "cannot be read as JSON"),
         (["--replay", "newer.json"], {}, "upgrade Fixgate"),

@@ -3,8 +3,11 @@ import tomllib
 import pytest
 
 from fixgate.core.samples import samples
-from fixgate.workspace.patch import apply_patch
-from support.projects import BROKEN, CALC, FIXED, TARGET, git, repository, workspace, write
+from fixgate.store.home import Home
+from fixgate.workspace.applying import apply_patch
+from fixgate.workspace.capture import capture
+from fixgate.workspace.tree import Workspace
+from support.projects import BROKEN, CALC, FIXED, TARGET, git, replay, repository, workspace, write
 from support.running import fixgate
 
 PATCH = "--- a/calc.py\n+++ b/calc.py\n@@ -1,3 +1,3 @@\n def add(a, b):\n-    return a - b\n+    return a + b\n \n"
@@ -95,3 +98,23 @@ def test_the_samples_are_listed_and_their_reference_patches_apply(home):
             if path.is_file()
         }
         assert len(apply_patch(workspace(home, files), (sample.folder / "reference.patch").read_bytes()).changes) == 1
+
+
+@pytest.mark.parametrize("attribute", ["text eol=crlf", "ident", "working-tree-encoding=ISO-8859-1"])
+def test_a_file_that_the_checkout_converts_is_fixed_patched_and_committed(tmp_path, attribute):
+    start = "# coding: latin-1\n# $Id$ café\n"
+    origin = repository(tmp_path / "origin", {**CALC, "calc.py": start + BROKEN})
+    git(write(origin, {".gitattributes": f"calc.py {attribute}\n"}), "add", ".gitattributes")
+    git(origin, "commit", "-qm", "convert")
+    git(tmp_path, "clone", "-q", "origin", "project")
+    project, options = tmp_path / "project", ("--sandbox", "local", "--export", "branch", "--yes", "--json")
+    assert (project / "calc.py").read_bytes() != (start + BROKEN).encode()
+    exports = fixgate("fix", project, "--replay", replay(tmp_path), *options)["exports"]
+    assert git(project, "cat-file", "blob", f"{exports['branch']}:calc.py").decode() == start + FIXED
+    own = git(project, "diff", "HEAD", exports["branch"])
+    git(project, "apply", exports["patch"])
+    fixed = (project / "calc.py").read_bytes()
+    git(project, "checkout", "-q", ".")
+    source = capture(Home(), project)
+    patched = apply_patch(Workspace.open(Home().blobs, source.baseline), own, "", source.conversions)
+    assert (patched.read("calc.py"), b"a + b" in fixed) == (fixed, True)

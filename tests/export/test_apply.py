@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from fixgate.core.errors import NeedsHuman
@@ -14,10 +16,11 @@ def contents(folder):
 
 def test_applying_twice_is_applying_once_and_permissions_stay(home, tmp_path):
     write(tmp_path, BEFORE | {"lib/.fixgate-0123.partial": "of a killed try"}).joinpath("a.py").chmod(0o600)
+    os.chown(tmp_path / "a.py", owner := os.getuid() or 1234, -1)
     for _ in range(2):
         apply_fix(tmp_path, changed(workspace(home, BEFORE), AFTER))
     assert contents(tmp_path) == {name: text for name, text in AFTER.items() if text}
-    assert (tmp_path / "a.py").stat().st_mode & 0o777 == 0o600
+    assert ((tmp_path / "a.py").stat().st_mode & 0o777, (tmp_path / "a.py").stat().st_uid) == (0o600, owner)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ HIDDEN = {"tests/test_secret.py": "from calc import add\n\n\ndef test_secret():\
 @pytest.fixture
 def made(tmp_path, monkeypatch, local_environments):
     """A receipt for a source with uncommitted changes, a clean clone of it, and another installation."""
-    source = repository(tmp_path / "source", {**CALC, "notes.txt": "one\n"})
+    source = repository(tmp_path / "source", {**CALC, "notes.txt": "one\n", "caf\udce9.txt": ""})
     write(source, {"draft.txt": "not committed\n"})
     options = ("--hidden", write(tmp_path / "hidden", HIDDEN), "--replay", replay(tmp_path))
     ran = fixgate("fix", source, "--sandbox", "local", "--yes", "--json", *options)

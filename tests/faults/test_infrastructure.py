@@ -2,20 +2,26 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import docker
 import pytest
 
+from evals.loopback import Loopback
 from evals.scripted import completion
+from fixgate.core.errors import Unavailable
 from fixgate.core.record import sha256
 from fixgate.sandbox.bench import Site
 from fixgate.verify import examination
-from support.projects import DIAGNOSE, FIX, FIXED, SUBMIT, call, edit, repository
-from support.running import containers, eventually, exported, fixgate, fixgate_process
+from fixgate.workspace.applying import apply_patch
+from fixgate.workspace.patch import make_patch
+from support.projects import CALC, DIAGNOSE, FIX, FIXED, SUBMIT, call, changed, edit, repository, workspace
+from support.running import containers, eventually, exported, finish, fixgate, fixgate_process, start_process
 from support.services import engine_over_tcp
 
 TEST = [call("run_tests")]
@@ -49,8 +55,8 @@ def remove_containers(home):
 @pytest.mark.docker
 def test_the_engine_goes_away_and_comes_back(model, fix, monkeypatch):
     model.say(TEST, [DIAGNOSE, edit(), *TEST, SUBMIT])
-    with engine_over_tcp() as engine, monkeypatch.context() as changed:
-        changed.setenv("DOCKER_HOST", engine.url)
+    with engine_over_tcp() as engine, monkeypatch.context() as fault:
+        fault.setenv("DOCKER_HOST", engine.url)
         before_reply(model, 2, engine.cut)
         ran = fix()
     assert_stopped_then_resumes(ran)
@@ -124,12 +130,19 @@ def test_the_verifiers_container_runs_out_of_memory(model, fix, monkeypatch, las
         assert (ran["status"], ran["attempts"]) == ("awaiting_approval", [])
 
 
-def test_a_machine_that_is_too_slow_for_the_baseline_fails_no_attempt(model, fix, tmp_path):
-    stall = f"import os, time\nif os.path.exists({str(tmp_path / 'busy')!r}): time.sleep(600)\n"
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_machine_that_stalls_under_the_verifier_fails_no_attempt(model, fix, tmp_path, lasting):
+    busy = tmp_path / "busy"
+    stall = f"import os, time\nif os.path.exists({str(busy)!r}):\n    {lasting} or os.remove({str(busy)!r})\n    time.sleep(600)\n"
     (tmp_path / "project/conftest.py").write_text(stall)
     model.say(FIX)
-    before_reply(model, 1, (tmp_path / "busy").touch)
-    assert_stopped_then_resumes(fix("--sandbox", "local", "--timeout", 6), (tmp_path / "busy").unlink)
+    before_reply(model, 1, busy.touch)
+    ran = fix("--sandbox", "local", "--timeout", 5)
+    assert "timed out" in ran.err
+    if lasting:
+        assert_stopped_then_resumes(ran, busy.unlink)
+    else:
+        assert (ran["status"], ran["attempts"]) == ("awaiting_approval", [])
 
 
 @pytest.mark.docker
@@ -162,20 +175,22 @@ def test_gc_spares_a_waiting_thread_and_a_pruned_image_is_built_again(home, mode
     ) == ([], [], 4)
 
 
-def test_the_disk_fills(model, fix, tmp_path, monkeypatch, local_environments):
+@pytest.fixture
+def small_disk(tmp_path):
     (disk := tmp_path / "disk").mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], capture_output=True).returncode:
         pytest.skip("needs the right to mount a small disk")
-    try:
-        (disk / "environments").symlink_to(local_environments)
-        monkeypatch.setenv("FIXGATE_HOME", str(disk))
-        model.say([DIAGNOSE], FIX, FIX)
-        before_reply(
-            model, 2, lambda: subprocess.run(["dd", "if=/dev/zero", f"of={disk}/ballast"], capture_output=True)
-        )
-        assert_stopped_then_resumes(fix("--sandbox", "local", run=fixgate_process), (disk / "ballast").unlink)
-    finally:
-        subprocess.run(["umount", "--lazy", disk], check=True)
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_the_disk_fills(model, fix, small_disk, monkeypatch, local_environments):
+    (small_disk / "environments").symlink_to(local_environments)
+    monkeypatch.setenv("FIXGATE_HOME", str(small_disk))
+    model.say([DIAGNOSE], FIX, FIX)
+    ballast = small_disk / "ballast"
+    before_reply(model, 2, lambda: subprocess.run(["dd", "if=/dev/zero", f"of={ballast}"], capture_output=True))
+    assert_stopped_then_resumes(fix("--sandbox", "local", run=fixgate_process), ballast.unlink)
 
 
 def test_every_stored_file_is_damaged_and_the_same_fix_is_exported(home, model, fix, tmp_path):
@@ -194,6 +209,54 @@ def test_every_stored_file_is_damaged_and_the_same_fix_is_exported(home, model, 
     )
 
 
+def test_a_verified_fix_outlives_its_checkpoints(home, model, fix):
+    model.say(FIX, [edit("a + b", "b + a"), SUBMIT])
+    digest = fix("--sandbox", "local")["digest"]
+    with closing(sqlite3.connect(home.checkpoints)) as db, db:
+        db.execute("UPDATE checkpoints SET checkpoint = substr(checkpoint, 1, 40)")
+    stopped = fixgate("approve", "t", "--digest", digest, "--json")
+    assert (stopped.code, f"move {home.checkpoints} aside" in stopped["message"]) == (3, True)
+    home.checkpoints.unlink()
+    resumed = fixgate("resume", "t", "--json")
+    assert (resumed["status"], resumed["digest"], len(model.requests)) == ("awaiting_approval", digest, 1)
+    assert "+    return b + a" in fixgate("revise", "t", "swap them", "--json")["diff"]
+    assert all(part in model.told() for part in ("# Task", "swap them"))
+
+
+def test_a_damaged_ledger_entry_costs_its_own_thread_and_no_command(home, model, fix):
+    model.say(FIX)
+    fix("--sandbox", "local")
+    home.database.execute("UPDATE entries SET body = substr(body, 2)")
+    assert "damaged" in fixgate("list", "--json")["threads"][0]["message"]
+    assert [fixgate(*command).code for command in (("show", "t"), ("gc",), ("delete", "t"), ("gc",))] == [3, 3, 0, 0]
+
+
+def test_a_full_temporary_folder_rejects_no_patch(home, small_disk, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(small_disk))
+    start = workspace(home, CALC)
+    patch, outcomes = make_patch(changed(start, {"calc.py": FIXED})), set()
+    for free in range(0, 128, 4):
+        (small_disk / "ballast").write_bytes(b"x" * (4096 - free) * 1024)
+        try:
+            outcomes.add(apply_patch(start, patch).read("calc.py"))
+        except Unavailable:
+            outcomes.add(None)
+    assert outcomes == {None, FIXED.encode()}
+
+
+@pytest.mark.docker
+def test_a_signal_ends_the_command_though_the_engine_hangs(model, fix, monkeypatch):
+    model.say(TEST, FIX, FIX)
+    with engine_over_tcp() as engine, monkeypatch.context() as fault:
+        fault.setenv("DOCKER_HOST", engine.url)
+        before_reply(model, 2, lambda: (engine.flowing.clear(), process.terminate()))
+        process = fix(run=start_process)
+        ran = finish(process)
+        engine.flowing.set()
+    assert (ran.code, "Traceback" in ran.err, "without waiting" in ran.err) == (130, False, True), ran.err
+    assert fixgate("resume", "t", "--json")["status"] == "awaiting_approval"
+
+
 def test_each_failure_of_the_model_stops_with_its_own_advice(model, fix, monkeypatch):
     monkeypatch.setenv("FIXGATE_MODEL_SECONDS", "1")
     failures = {
@@ -202,6 +265,8 @@ def test_each_failure_of_the_model_stops_with_its_own_advice(model, fix, monkeyp
         "quota": [(429, {})] * 3,
         "answered 503": [(503, {})] * 3,
         "no usable reply": [(200, {"choices": []})],
+        "provider failed": [completion(finish="error")],
+        "3 empty replies": [completion(content="", finish="stop")] * 3,
     }
     for number, (said, replies) in enumerate(failures.items()):
         model.say(*replies)
@@ -212,4 +277,19 @@ def test_each_failure_of_the_model_stops_with_its_own_advice(model, fix, monkeyp
         ran = fixgate("resume", "t", "--json")
     assert "gave no answer" in ran["message"]
     monkeypatch.delenv("FIXGATE_MODEL_SECONDS")
-    assert_stopped_then_resumes(ran, lambda: model.say(completion(content="", finish="stop"), FIX))
+    assert_stopped_then_resumes(ran, lambda: model.say(FIX))
+
+
+def test_a_reply_that_trickles_for_ever_meets_the_time_limit(model, fix, monkeypatch):
+    def trickle(request, _):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99999\r\n\r\n")
+        while True:
+            time.sleep(0.1)
+            request.wfile.write(b"\n")
+
+    with type("Slow", (Loopback,), {"respond": staticmethod(trickle)})() as slow, monkeypatch.context() as fault:
+        fault.setenv("OPENAI_BASE_URL", slow.origin)
+        fault.setenv("FIXGATE_MODEL_SECONDS", "1")
+        ran = fix("--sandbox", "local")
+    assert "gave no answer" in ran["message"]
+    assert_stopped_then_resumes(ran, lambda: model.say(FIX))

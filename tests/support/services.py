@@ -44,11 +44,13 @@ def engine_over_tcp():
     def pump(source, sink):
         with suppress(OSError):
             while data := source.recv(65536):
+                flowing.wait()
                 sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
 
-    connections = []
+    connections, flowing = [], threading.Event()
+    flowing.set()
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
@@ -69,5 +71,5 @@ def engine_over_tcp():
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield SimpleNamespace(url=f"tcp://127.0.0.1:{server.server_address[1]}", cut=cut)
+        yield SimpleNamespace(url=f"tcp://127.0.0.1:{server.server_address[1]}", cut=cut, flowing=flowing)
         server.shutdown()

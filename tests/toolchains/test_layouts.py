@@ -40,6 +40,14 @@ def test_every_suite_of_the_script_is_run_and_what_is_left_out_is_named(home, tm
 
 
 @pytest.mark.docker
+def test_a_script_that_only_asserts_is_a_test_as_it_is_for_node(home, tmp_path):
+    script = 'require("assert").equal(require("../calc.js").double(4), 8);'
+    files = {"package.json": package(test="node --test"), "calc.js": JS, "test/a.js": ADDS, "test/b.js": script}
+    project = Judged(home, tmp_path, files, sandbox="docker")
+    assert project.problems({"calc.js": FIXED_JS.replace("* 2", "* 3")}) == ["regression"]
+
+
+@pytest.mark.docker
 def test_a_fix_that_breaks_the_build_is_rejected(home, tmp_path):
     scripts = {"pretest": "npm run build", "build": "node --check extra.js", "test": "node --test"}
     files = {"package.json": package(**scripts), "calc.js": JS, "extra.js": "", "test/a.js": ADDS}

@@ -65,6 +65,8 @@ SH_JUNIT = (
 """
 )
 ADDS = "calc > adds (1+1)"
+# Web frameworks name files so, and several runners read their arguments as globs.
+ODD = "(shop)[id]"
 
 
 def package(test, *dependencies, **more):
@@ -73,7 +75,7 @@ def package(test, *dependencies, **more):
 
 
 def node(test, header, *dependencies, body=SUITE, typed=False, **more):
-    source, tests = ("calc.ts", "test/calc.test.ts") if typed else ("calc.js", "test/calc.test.js")
+    source, tests = ("calc.ts", f"test/{ODD}.test.ts") if typed else ("calc.js", f"test/{ODD}.test.js")
     more |= {"type": "module"} if typed else {}
     files = {source: TS if typed else JS, tests: header + (IMPORT if typed else REQUIRE) + body}
     return {**files, "package.json": package(test, *dependencies, **more)}

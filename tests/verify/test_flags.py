@@ -8,8 +8,8 @@ from evals.verifier import FIXES, meets_the_bar, real_fixes, written_fixes
 from fixgate.core.request import Request
 from fixgate.verify.flags import find_flags
 from fixgate.verify.reproduce import reproduce
+from fixgate.workspace.applying import apply_patch
 from fixgate.workspace.hunks import hunks
-from fixgate.workspace.patch import apply_patch
 from fixgate.workspace.tree import Workspace
 from support.projects import BROKEN, CALC, DIAGNOSE, SUBMIT, edit, replay, write
 from support.running import exported, fixgate

@@ -25,6 +25,12 @@ def test_exit_codes_printed_text_and_skips_are_no_results(home, tmp_path):
     assert project.problems({"calc.py": FIXED.replace("return a * 2", "import pytest; pytest.xfail()")}) == ["lost"]
 
 
+def test_brackets_in_a_path_hide_no_test(home, tmp_path):
+    project = Judged(home, tmp_path, {"calc.py": BROKEN, "tests/[id]/test_calc.py": TESTS})
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (verdict.held, verdict.flags, "The target passed again, and alone" in verdict.checked) == (1, [], True)
+
+
 def test_a_run_may_rewrite_only_what_the_baseline_run_did(home, tmp_path):
     stamping = TESTS + "\n\ndef test_stamp():\n    open('stamp.txt', 'w').write('again')\n"
     project = Judged(home, tmp_path, {**CALC, "tests/test_calc.py": stamping, "stamp.txt": "", "data.txt": "1"})

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from fixgate.core.request import ProjectSettings
 from fixgate.export.branch import Commit, make_branch
+from fixgate.workspace.applying import apply_patch
 from fixgate.workspace.capture import capture
 from fixgate.workspace.edit import replace_text
-from fixgate.workspace.patch import apply_patch, make_patch
+from fixgate.workspace.patch import make_patch
 from fixgate.workspace.scope import check_candidate, make_scope
 from fixgate.workspace.tree import Workspace
 from support.projects import changed, git, repository, workspace, write

@@ -50,7 +50,10 @@ class _Chat(ChatOpenAI):
         """LangChain raises on arguments that are JSON but no object, which should cost only a turn."""
         body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
         with suppress(TypeError, KeyError, IndexError, AttributeError):
-            for call in body["choices"][0]["message"].get("tool_calls") or []:
+            # A gateway that has begun to answer can report its provider's failure only in the body.
+            if (choice := body["choices"][0]).get("error") or choice.get("finish_reason") == "error":
+                raise ValueError(choice.get("error") or "its provider failed")
+            for call in choice["message"].get("tool_calls") or []:
                 call["function"]["arguments"] = _object_or_junk(call["function"].get("arguments"))
         return super()._create_chat_result(body, generation_info)
 
@@ -99,11 +102,10 @@ class Client:
                 raise Overflow from None
             said = error.body.get("message") if isinstance(error.body, dict) else error.body
             raise self._unavailable(f"answered {error.status_code}", said, _ADVICE.get(error.status_code)) from None
-        except openai.APITimeoutError:
-            raise self._unavailable(
-                f"gave no answer in {self._endpoint.seconds} s", "", "raise FIXGATE_MODEL_SECONDS"
-            ) from None
-        except openai.APIConnectionError:
+        except (openai.APIConnectionError, TimeoutError) as error:
+            if isinstance(error, openai.APITimeoutError | TimeoutError) or isinstance(error.__cause__, TimeoutError):
+                late = f"gave no answer in {self._endpoint.seconds} s"
+                raise self._unavailable(late, "", "raise FIXGATE_MODEL_SECONDS") from None
             raise self._unavailable("cannot be reached", "", "check the network and OPENAI_BASE_URL") from None
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError) as error:
             if _OVERFLOW.search(str(error)):
@@ -118,8 +120,11 @@ class Client:
 
     async def _count(self, response: Any) -> None:
         """The HTTP client calls this first, so a reply that cannot be parsed is paid for on the record too."""
+        # The client's own limit is on each read, so a body that trickles would never meet it.
+        async with asyncio.timeout(self._endpoint.seconds):
+            received = await response.aread()
         if response.status_code == HTTPStatus.OK:
-            await asyncio.shield(blocking(self._record, len(response.request.content), await response.aread()))
+            await asyncio.shield(blocking(self._record, len(response.request.content), received))
 
     def _record(self, sent: int, received: bytes) -> None:
         try:

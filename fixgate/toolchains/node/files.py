@@ -17,6 +17,7 @@ _NAMED = matcher(["*.test.*", "*.spec.*", "*-test.*", "*_test.*", "test-*.*", "t
 _PLACED = matcher(["test/", "tests/", "__tests__/", "/spec/"])
 _NEVER = matcher(["node_modules/", "fixtures/", "fixture/", "__fixtures__/", "/dist/", "*.d.ts"])
 _DECLARES = re.compile(r"""\b(test|it|describe|suite)(\.\w+)*\s*\(|["'](tape?|node:test)["']""")
+_ASSERTS = re.compile(r"""["'](node:)?assert(/strict)?["']""")
 
 
 def is_test_file(workspace: Workspace, path: str) -> bool:
@@ -28,6 +29,12 @@ def is_test_file(workspace: Workspace, path: str) -> bool:
 
 def test_files(workspace: Workspace) -> list[str]:
     return [path for path in workspace.paths if is_test_file(workspace, path)]
+
+
+def assertion_scripts(workspace: Workspace, folder: str) -> list[str]:
+    """Files that declare no test and only assert. In a `test` folder, `node --test` takes each for one test."""
+    paths = workspace.glob(*(posixpath.normpath(f"/{folder}/**/test/**/*.{suffix}") for suffix in ("js", "cjs", "mjs")))
+    return [path for path in paths if not _NEVER(path) and _ASSERTS.search(workspace.content(path))]
 
 
 def expand(workspace: Workspace, patterns: Sequence[str], folder: str = ".") -> list[str]:

@@ -27,6 +27,11 @@ def relative(bench: Bench, paths: Sequence[str]) -> list[str]:
     return [f"./{posixpath.relpath(path, bench.plan.folder)}" for path in paths]
 
 
+def as_globs(paths: Sequence[str]) -> list[str]:
+    """For runners that read each argument as a glob, and pass over one that matches nothing: `app/[id]/a.test.js`."""
+    return [re.sub(r"[][*{}()\\]", "?", path) for path in paths]
+
+
 def suite_files(bench: Bench) -> list[str]:
     return expand(bench.workspace, bench.plan.arguments, bench.plan.folder)
 

@@ -1,10 +1,12 @@
 """The runners that take a reporter of Fixgate's: `node:test`, jest and mocha."""
 
+import re
+
 from fixgate.core.results import Report
 from fixgate.sandbox.bench import Bench
 from fixgate.toolchains.node.canary import Appended
-from fixgate.toolchains.node.files import expand, manifest
-from fixgate.toolchains.node.launch import GUEST, by_events, escape, relative, suite_files, titles
+from fixgate.toolchains.node.files import assertion_scripts, expand, manifest
+from fixgate.toolchains.node.launch import GUEST, as_globs, by_events, escape, relative, suite_files, titles
 from fixgate.toolchains.protocol import Run
 
 
@@ -14,14 +16,20 @@ class NodeTest(Appended):
     def run(self, bench: Bench, run: Run) -> Report:
         # Each file has a process of its own, so what ends a run is always a whole file.
         avoided = {case.id for case in run.avoid}
-        files = [path for path in run.groups or suite_files(bench) if path not in avoided]
+        files = [path for path in run.groups or self._suite(bench) if path not in avoided]
         if not files and (avoided or not bench.plan.arguments):
             return Report()
         names = [f"--test-name-pattern=^{escape(title)}$" for name in run.names for title in name.split(" > ")]
         options = f"--test-concurrency=1 --test-reporter={GUEST}/node-test.cjs"
-        return by_events(
-            bench, run, options, [*dict.fromkeys(names), *(relative(bench, files) or bench.plan.arguments)]
-        )
+        paths = relative(bench, files)
+        if as_globs(paths) != paths and not re.match(r"v(1\d|20)\.", bench.shell("node --version").output):
+            paths = as_globs(paths)
+        return by_events(bench, run, options, [*dict.fromkeys(names), *(paths or bench.plan.arguments)])
+
+    @staticmethod
+    def _suite(bench: Bench) -> list[str]:
+        scripts = [] if bench.plan.arguments else assertion_scripts(bench.workspace, bench.plan.folder)
+        return list(dict.fromkeys([*suite_files(bench), *scripts]))
 
 
 class Jest(Appended):

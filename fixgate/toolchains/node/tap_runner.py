@@ -8,7 +8,7 @@ from fixgate.sandbox.protocol import Result
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.canary import Appended
 from fixgate.toolchains.node.files import TYPESCRIPT
-from fixgate.toolchains.node.launch import GUEST, relative, suite_files
+from fixgate.toolchains.node.launch import GUEST, as_globs, relative, suite_files
 from fixgate.toolchains.protocol import Run
 from fixgate.toolchains.reports import Parsed, Printed, conclude, cut_short, execute, tidy
 from fixgate.toolchains.tap import parse_tap
@@ -26,26 +26,22 @@ class TapFiles(Appended):
                 whole.complete, total = False, replace(total, timed_out=True)
                 break
             printed, rest = Printed(), replace(run, seconds=run.seconds - total.seconds)
-            result = execute(
-                bench,
-                rest,
-                f'{_command(bench, path)} "$@"',
-                relative(bench, [path]),
-                {"TAP_REPORTER": "tap"},
-                printed.add,
-            )
+            command, args = _command(bench, path)
+            result = execute(bench, rest, f'{command} "$@"', args, {"TAP_REPORTER": "tap"}, printed.add)
             whole.cases += _cases(path, parse_tap(printed.whole(), path), result)
             output = (total.output + result.output)[-20_000:]
             total = Result(total.exit_code or result.exit_code, output, total.seconds + result.seconds)
         return conclude(bench, total, whole, "tap")
 
 
-def _command(bench: Bench, path: str) -> str:
+def _command(bench: Bench, path: str) -> tuple[str, list[str]]:
+    command, args = bench.plan.command, relative(bench, [path])
     if bench.plan.runner == "tape":
-        return f"{bench.plan.command} -r {GUEST}/tape.cjs"
+        return f"{command} -r {GUEST}/tape.cjs", as_globs(args)
     # tap's own launcher takes seconds to start, and is needed only to load TypeScript.
-    argv = shell.words(bench.plan.command)
-    return bench.plan.command if path.endswith(TYPESCRIPT) else shell.join(shell.assignments(argv), ["node"])
+    if path.endswith(TYPESCRIPT):
+        return command, as_globs(args)
+    return shell.join(shell.assignments(shell.words(command)), ["node"]), args
 
 
 def _cases(path: str, parsed: Parsed, result: Result) -> list[Case]:

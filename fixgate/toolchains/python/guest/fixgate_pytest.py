@@ -46,6 +46,7 @@ class Reporter:
         self.reports: dict[str, list[Any]] = {}
         self.doctests: set[str] = set()
         self.uncounted: Any = None
+        self.widened = False
         self.write("open")
 
     def write(self, event: str, **fields: Any) -> None:
@@ -76,7 +77,9 @@ class Reporter:
         config.option.continue_on_collection_errors = True
         wanted = [os.path.join(self.work, path) for path in self.orders["groups"]]
         if wanted and all(map(os.path.exists, wanted)):
-            config.args, config.option.keyword = wanted, ""
+            # pytest takes a bracket in an argument for the start of a parameter, so such a file's folder is collected.
+            config.args = sorted({os.path.dirname(path.partition("[")[0]) if "[" in path else path for path in wanted})
+            config.option.keyword, self.widened = "", any("[" in path for path in wanted)
         files = [os.path.join(self.work, name) for name in self.orders["avoid"] if "::" not in name]
         config.option.ignore = [*(config.option.ignore or []), *files]
 
@@ -100,6 +103,8 @@ class Reporter:
         names, avoid = set(self.orders["names"]), set(self.orders["avoid"])
         ids = {item: self.name(item.nodeid)["id"] for item in items}
         items[:] = [item for item in items if ids[item] not in avoid and (not names or ids[item] in names)]
+        if self.widened:
+            items[:] = [item for item in items if ids[item].partition("::")[0] in self.orders["groups"]]
         self.doctests = {item.nodeid for item in items if hasattr(item, "dtest")}
         if self.orders.get("canary"):
             self.add_canary(self.orders["canary"], items)

@@ -1,0 +1,89 @@
+"""Applying anyone's patch, by git itself."""
+
+import re
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+from fixgate.core.errors import Refused, UsageError
+from fixgate.core.git import Git, GitError, scratch_repository
+from fixgate.core.text import decode
+from fixgate.workspace.baseline import EXECUTABLE, FILE, LINK
+from fixgate.workspace.conversion import Conversions, as_checked_out, as_committed
+from fixgate.workspace.patch import commit_files
+from fixgate.workspace.paths import clean_path
+from fixgate.workspace.tree import Workspace
+
+_CRLF = "text eol=crlf"
+_PLAIN = re.compile(r"[\w ./@+-]+", re.ASCII)
+
+
+def apply_patch(
+    workspace: Workspace, patch: bytes, prefix: str = "", conversions: Conversions | None = None
+) -> Workspace:
+    """Its paths start at the repository's root or the project's, and its lines are the checkout's or the commit's."""
+    # Git needs only the files that the patch names. A name that it may have quoted cannot be looked for.
+    text = patch.replace(b"\0", b"")
+    named = [path for path in workspace.paths if not _PLAIN.fullmatch(path) or Path(path).name.encode() in text]
+    try:
+        return _applied(workspace, named, _spellings(patch), prefix)
+    except Refused:
+        crlf = {file.path: _CRLF for file in workspace.files(named) if _has_only_crlf(file.data)}
+        conversions = {path: how for path, how in {**crlf, **(conversions or {})}.items() if path in named}
+        plain = [each.replace(b"\r\n", b"\n") for each in _spellings(patch)[:1]]
+        with suppress(Refused):
+            patched = _applied(as_committed(workspace.settled(), conversions), named, plain, prefix)
+            return workspace.taking(as_checked_out(patched, conversions), patched.changes)
+        raise
+
+
+def _has_only_crlf(data: bytes) -> bool:
+    return data.count(b"\r\n") == data.count(b"\n") > 0
+
+
+def _applied(workspace: Workspace, named: list[str], spellings: list[bytes], prefix: str) -> Workspace:
+    complaints: list[str] = []
+    with scratch_repository() as git:
+        for number, root in enumerate(dict.fromkeys([prefix, ""])):
+            commit_files(git, f"old{number}", (file._replace(path=root + file.path) for file in workspace.files(named)))
+            git.run("read-tree", f"old{number}")
+            for text, strip in product(spellings, ("-p1", "-p0")):
+                try:
+                    git.run("apply", "--cached", "--whitespace=nowarn", strip, "-", stdin=text)
+                except GitError as error:
+                    complaints.append(str(error))
+                else:
+                    return _staged(git, f"old{number}", workspace, root)
+    if all("No valid patches" in complaint for complaint in complaints):
+        raise UsageError("The file holds no patch; give a unified diff, such as `git diff` prints, in UTF-8.")
+    complaint = next(complaint for complaint in complaints if "No valid patches" not in complaint)
+    raise Refused(
+        f"The patch does not apply ({complaint.replace('error: ', '')}); check that it is not applied already."
+    )
+
+
+def _spellings(patch: bytes) -> list[bytes]:
+    """As it is, and as it was before an editor or a Windows shell saved it."""
+    text = decode(patch)
+    plain = text.content.encode() if text and text.mark else patch
+    plain += b"" if plain.endswith(b"\n") else b"\n"
+    # git ends its own header lines with a bare newline, even in a patch for a file with CRLF.
+    converted = re.search(rb"^@@ -\d.*\r$", plain, re.M)
+    return (
+        [plain.replace(b"\r\n", b"\n"), plain]
+        if converted
+        else [plain if b"\n@@" in plain else plain.replace(b"\r", b"\n")]
+    )
+
+
+def _staged(git: Git, old: str, workspace: Workspace, root: str) -> Workspace:
+    rows = git.names("diff-index", "--cached", "--no-renames", "-z", old)
+    for facts, path in zip(rows[::2], rows[1::2], strict=True):
+        _, mode, _, blob, status = facts.split()
+        if not path.startswith(root) or mode not in (FILE, EXECUTABLE, LINK, "000000"):
+            raise Refused(f"The patch changes {path}, which is not a file of this project.")
+        name = clean_path(path.removeprefix(root))
+        workspace = (
+            workspace.delete(name) if status == "D" else workspace.write(name, git.run("cat-file", "blob", blob), mode)
+        )
+    return workspace
