@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -21,13 +22,11 @@ from evals.calc import DIAGNOSE, EDIT, SUBMIT, call, project
 from evals.scripted import ModelServer, completion
 from fixgate.core.git import Git
 from fixgate.core.settings import Settings
-from fixgate.graph.build import ROUTES
 from fixgate.sandbox.engine import INSTALLATION_LABEL
 from fixgate.store.home import Home
 from fixgate.store.thread import ATTEMPT, DECISION, EXPORTED, HAND_OVER, MISTAKE, OPENING, REPLY, REVIEW, Thread
 
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
-NODES = tuple(body.__name__ for body in ROUTES)
 SLEEP = call("run_command", command="python -c 'import time; time.sleep(1)'")
 TEST = "from calc import add\n\n\ndef test_one():\n    assert add(1, 1) == 2\n"
 REPRODUCE = [call("write_file", path="tests/test_one.py", content=TEST), SUBMIT]
@@ -72,7 +71,9 @@ def survive(folder: Path, kills: Iterator[Kill], seconds: float = GONE_SECONDS) 
         while thread.standing.status != "exported":
             kill, obstructed = next(kills, None), _obstruct(thread, source / "calc.py")
             asked, recorded, paid = len(model.turns), len(thread.all(REPLY)), thread.usage().calls
-            hits += [kill] if _run(_command(thread, source), env, kill, obstructed) and kill else []
+            hits += (hit := _run(_command(thread, source), env, kill, obstructed))
+            if not hit and thread.standing.status in ("running", "error"):
+                raise Lost(f"A run that was left alone did not bring the thread to rest after {hits}.")
             _await_no_container(home, seconds, kill)
             if any(turn < recorded for turn in model.turns[asked:]):
                 raise Lost(f"A recorded model call was made again after {hits}.")
@@ -108,13 +109,13 @@ def _await_no_container(home: Home, seconds: float, kill: Kill | None) -> None:
         time.sleep(0.1)
 
 
-def _run(command: Sequence[str], env: dict[str, str], kill: Kill | None, obstructed: bool) -> bool:
-    """Whether the kill hit."""
+def _run(command: Sequence[str], env: dict[str, str], kill: Kill | None, obstructed: bool) -> list[Kill]:
+    """The kill, if it hit, with its node by name."""
     ran = run_victim(kill, command, env)
-    hit = "[killed]" in ran.stderr
+    hit = re.search(r"\[killed\](.*)", ran.stderr)
     if (ran.returncode not in (0, int(obstructed)) and not hit) or "Traceback (most recent call last)" in ran.stderr:
         raise Lost(f"`{' '.join(command)}` with {kill} ended with {ran.returncode}:\n{ran.stderr[-3000:]}")
-    return hit
+    return [Kill(kill.signal, hit[1] or kill.at)] if kill and hit else []
 
 
 def run_victim(kill: Kill | None, command: Sequence[str], env: Mapping[str, str]) -> "subprocess.CompletedProcess[str]":
@@ -126,9 +127,9 @@ def run_victim(kill: Kill | None, command: Sequence[str], env: Mapping[str, str]
 
 
 def random_kills(chance: random.Random) -> Iterator[Kill]:
-    for _ in range(25):
-        places = [f"node:{chance.choice(NODES)}", f"write:{chance.randint(1, 6)}", "created", "command"]
-        places += [f"after:{chance.uniform(0, 5):.2f}"] * 3
+    for _ in range(40):
+        places = [*[f"node:{chance.randint(1, 4)}"] * 4, f"write:{chance.randint(1, 6)}", "created", "command"]
+        places += [f"after:{chance.uniform(0, 5):.2f}"] * 2
         yield Kill(chance.choice([signal.SIGKILL, *SIGNALS]), chance.choice(places))
 
 

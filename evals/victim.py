@@ -1,7 +1,8 @@
 """The `fixgate` command, which sends itself a signal at a chosen moment: `python -m evals.victim AT SIGNAL ARGS...`.
 
-AT is `node:NAME` (its work is done and not yet checkpointed), `write:N` (after the Nth entry in the ledger), `created`
-(a container exists and is not started), `command` (the model's command runs), `after:SECONDS` or `never`.
+AT is `node:NAME` (its work is done and not yet checkpointed), `node:N` (the same, in the Nth node to run), `write:N`
+(after the Nth entry in the ledger), `created` (a container exists and is not started), `command` (the model's command
+runs), `after:SECONDS` or `never`.
 """
 
 import functools
@@ -18,10 +19,10 @@ from fixgate.cli.main import main
 _once = threading.Lock()
 
 
-def strike(signal: int, delay: float = 0) -> None:
+def strike(signal: int, delay: float = 0, where: str = "") -> None:
     def now() -> None:
         if _once.acquire(blocking=False):
-            os.write(2, b"[killed]\n")
+            os.write(2, f"[killed]{where}\n".encode())
             os.kill(os.getpid(), signal)
             time.sleep(0.05)
 
@@ -48,16 +49,17 @@ def arm(kind: str, value: str, signal: int) -> None:
     from fixgate.store.ledger import Ledger
     from fixgate.tools.running import RunCommand
 
-    writes, node = count(1), step.node
+    writes, steps, node = count(1), count(1), step.node
 
     def dying(body: Any) -> Any:
         async def run(each: Any) -> Any:
             try:
                 return await body(each)
             finally:
-                strike(signal)
+                if value in (body.__name__, str(next(steps))):
+                    strike(signal, where=f"node:{body.__name__}")
 
-        return node(run if body.__name__ == value else body)
+        return node(run)
 
     if kind == "node":
         step.node = dying

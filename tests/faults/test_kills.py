@@ -5,7 +5,10 @@ from signal import SIGKILL
 
 import pytest
 
-from evals.kills import NODES, SIGNALS, Kill, run_victim, survive
+from evals.kills import SIGNALS, Kill, run_victim, survive
+from fixgate.core.review import Decision
+from fixgate.graph.build import ROUTES
+from fixgate.store.thread import REVIEW
 from support.projects import CALC, call, replay, write
 from support.running import fixgate
 
@@ -21,7 +24,7 @@ def test_a_thread_that_is_killed_in_every_node_and_during_a_command_loses_nothin
     signals = cycle(SIGNALS[first:] + SIGNALS[:first])
     kills = [Kill(next(signals), place) for place in PLACES]
     digest, hits = survive(tmp_path, iter(kills), seconds=60)
-    assert (hits, {f"node:{name}" for name in NODES} - {kill.at for kill in hits}) == (kills, set())
+    assert (hits, {f"node:{body.__name__}" for body in ROUTES} - {kill.at for kill in hits}) == (kills, set())
     assert b"a + b" in (tmp_path / f"home/outbox/t/fix-{digest[:12]}.patch").read_bytes()
 
 
@@ -31,3 +34,12 @@ def test_a_thread_that_is_killed_as_it_gives_up_still_leaves_its_note(home, tmp_
     assert run_victim(Kill(SIGKILL, "node:run_tools"), command, os.environ).returncode == -SIGKILL
     assert not home.hand_over("t").exists()
     assert "no honest fix" in Path(fixgate("resume", "t", "--json")["handover"]).read_text()
+
+
+@pytest.mark.parametrize(("decision", "status"), [("approve", "exported"), ("revise", "awaiting_approval")])
+def test_an_answer_that_reached_the_ledger_and_not_the_checkpoint_strands_no_thread(home, tmp_path, decision, status):
+    ran = fixgate("fix", write(tmp_path, CALC), "--replay", replay(tmp_path), "--sandbox", "local", "--json")
+    thread = home.thread(ran["thread_id"])
+    thread.decide(thread.last(REVIEW), Decision(**thread.binding(ran["digest"]), decision=decision, by="someone"))
+    thread.stand("running")
+    assert fixgate("resume", thread.id, "--json")["status"] == status

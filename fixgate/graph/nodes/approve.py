@@ -1,3 +1,4 @@
+from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
 from fixgate.core.activity import blocking
@@ -24,8 +25,12 @@ async def approve(step: Step) -> State:
         return await blocking(_denied, step, review)
     if await blocking(lambda: bool(step.thread.get(EXPORTED, review.digest) and step.thread.approval(review))):
         return {"route": "export"}
-    await blocking(_wait_again, step)
-    value = interrupt(question(task, review, step.state.get("refusal")), response_schema=ANSWER_SCHEMA)
+    try:
+        value = interrupt(question(task, review, step.state.get("refusal")), response_schema=ANSWER_SCHEMA)
+    except GraphInterrupt:
+        if await blocking(_goes_on_unasked, step, review):
+            return {"route": "export"}
+        raise
     try:
         return await blocking(_record, step, review, value)
     except Refused as error:
@@ -33,9 +38,14 @@ async def approve(step: Step) -> State:
         return {"route": "approve", "refusal": str(error)}
 
 
-def _wait_again(step: Step) -> None:
-    if step.thread.standing.status == "error":
-        step.thread.stand("awaiting_approval", "The fix waits for a person to approve it.")
+def _goes_on_unasked(step: Step, review: Review) -> bool:
+    """A crash can leave an answer in the ledger and not in the checkpoint. An approval holds; else the gate asks."""
+    if step.thread.standing.status not in ("running", "error"):
+        return False
+    if step.thread.approval(review):
+        return True
+    step.thread.stand("awaiting_approval", "The fix waits for a person to approve it.")
+    return False
 
 
 def _holds(step: Step, review: Review) -> bool:
