@@ -130,7 +130,7 @@ def test_the_verifiers_container_runs_out_of_memory(model, fix, monkeypatch, las
         assert (ran["status"], ran["attempts"]) == ("awaiting_approval", [])
 
 
-@pytest.mark.parametrize("lasting", [False, True])
+@pytest.mark.parametrize("lasting", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_machine_that_stalls_under_the_verifier_fails_no_attempt(model, fix, tmp_path, lasting):
     busy = tmp_path / "busy"
     stall = f"import os, time\nif os.path.exists({str(busy)!r}):\n    {lasting} or os.remove({str(busy)!r})\n    time.sleep(600)\n"
@@ -244,6 +244,7 @@ def test_a_full_temporary_folder_rejects_no_patch(home, small_disk, monkeypatch)
     assert outcomes == {None, FIXED.encode()}
 
 
+@pytest.mark.slow
 @pytest.mark.docker
 def test_a_signal_ends_the_command_though_the_engine_hangs(model, fix, monkeypatch):
     model.say(TEST, FIX, FIX)

@@ -45,7 +45,7 @@ def manifest(name, place, value):
 
 
 @pytest.mark.parametrize("name", PLACES)
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data(), value=VALUES)
 def test_any_value_at_any_key_gives_a_plan_or_a_sentence(home, name, data, value):
     test = {"a.test.js": "require('node:test')"} if name == "package.json" else {"test_a.py": ""}

@@ -123,7 +123,7 @@ PROJECTS = {
 
 
 # These spend most of their time installing the runner.
-HEAVY = ("jest", "tap", "vitest, pnpm", "tape, yarn 4")
+HEAVY = ("jest", "mocha, yarn", "tap", "vitest, pnpm", "tape, yarn 4")
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in HEAVY)) for name in PROJECTS])
