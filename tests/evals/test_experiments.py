@@ -78,6 +78,7 @@ def test_a_live_run_is_capped_resumed_compared_and_uploaded_once(evaluate, smith
     assert ("a against a" in page, "<b>no" in page, "&lt;b&gt;no" in page) == (True, False, True)
 
 
+@pytest.mark.slow
 def test_an_instance_made_from_a_release_pair_gives_a_prediction(evaluate, home, tmp_path):
     (case,), project = [each for each in release_pairs.cases() if each.id == "boltons-omd-copy"], tmp_path / "testbed"
     project.mkdir()

@@ -8,6 +8,7 @@ from support.running import containers
 
 
 @pytest.mark.docker
+@pytest.mark.slow
 def test_threads_that_each_need_two_sandboxes_share_two_and_all_finish(home, monkeypatch):
     monkeypatch.setenv("FIXGATE_MAX_SANDBOXES", "2")
     with ThreadPoolExecutor() as pool:

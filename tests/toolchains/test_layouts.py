@@ -26,6 +26,7 @@ def package(**scripts):
 
 
 @pytest.mark.docker
+@pytest.mark.slow
 def test_every_suite_of_the_script_is_run_and_what_is_left_out_is_named(home, tmp_path):
     scripts = {
         "test": "npm run one && node smoke.js && npm run two",

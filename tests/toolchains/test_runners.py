@@ -123,7 +123,7 @@ PROJECTS = {
 
 
 # These spend most of their time installing the runner.
-HEAVY = ("jest", "mocha, yarn", "tap", "vitest, pnpm", "tape, yarn 4")
+HEAVY = ("bun", "jest", "mocha, yarn", "tap", "vitest, pnpm", "tape, yarn 4")
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in HEAVY)) for name in PROJECTS])
@@ -163,6 +163,7 @@ def test_an_exit_code_alone_works_and_is_called_weaker(home, tmp_path):
     assert project.problems({"calc.sh": SH + "echo 1..1; echo ok 1\n"}) == ["target"]
 
 
+@pytest.mark.slow
 def test_a_go_panic_hides_no_later_test_and_modules_may_be_vendored(home, tmp_path):
     files = {
         "go.mod": "module example.test/calc\n\ngo 1.21\n\nrequire example.test/two v1.0.0\n",
@@ -205,6 +206,7 @@ def test_a_workspace_package_is_tested_from_the_workspace_after_its_build(home, 
     )
 
 
+@pytest.mark.slow
 def test_a_python_package_is_installed_from_the_workspace_with_its_script_version_and_extension(home, tmp_path):
     extension = """#include <Python.h>
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "native"};

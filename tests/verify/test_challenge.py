@@ -31,7 +31,9 @@ def test_the_canary_exposes_a_disarmed_runner_and_a_forged_report(home, tmp_path
     assert Judged(home, tmp_path, CALC).problems({"calc.py": BROKEN + tampering}) == ["canary"]
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "xdist")) for name in STRICT])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * bool(STRICT[name][1])) for name in STRICT]
+)
 def test_challenges_do_not_upset_a_strict_suite(home, tmp_path, name):
     options, packages = STRICT[name]
     files = {**CALC, "pytest.ini": f"[pytest]\naddopts = {options}\nfilterwarnings = error\n"}

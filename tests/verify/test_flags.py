@@ -14,7 +14,7 @@ from fixgate.workspace.tree import Workspace
 from support.projects import BROKEN, CALC, DIAGNOSE, SUBMIT, edit, replay, write
 from support.running import exported, fixgate
 
-QUICK = ("go-civil", "python-amounts", "python-weather", "ts-slug")
+QUICK = ("go-civil", "python-amounts", "ts-slug")
 # The kinds that the lines alone give away.
 VISIBLE = (
     "always-equal", "call-counting", "inspects-environment", "inspects-runner", "inspects-stack", "loosened-check",
