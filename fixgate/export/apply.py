@@ -26,8 +26,9 @@ def apply_fix(folder: Path, candidate: Workspace) -> None:
             "export_failed",
             f"{some(moved)} changed after the source was captured, so nothing was applied; restore it and resume.",
         )
-    for left in [each for path in found for each in (folder / path).parent.glob(PARTIAL)]:
-        left.unlink()  # Of a try that was killed.
+    for parent in {(folder / path).parent for path in found}:
+        for left in parent.glob(PARTIAL):
+            left.unlink()  # Of a try that was killed.
     with ExitStack() as stack:
         ready = {
             file.path: stack.enter_context(staged(folder / file.path, file.data, _permissions(folder, file)))

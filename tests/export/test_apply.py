@@ -40,3 +40,9 @@ def test_a_folder_that_became_a_link_is_not_written_through(home, tmp_path):
     with pytest.raises(NeedsHuman, match=r"new/d\.py"):
         apply_fix(project, changed(workspace(home, BEFORE), AFTER))
     assert contents(tmp_path / "elsewhere") == {}
+
+
+def test_a_killed_try_is_tidied_away_from_a_folder_with_several_changed_files(home, tmp_path):
+    write(tmp_path, BEFORE | {".fixgate-0123.partial": "of a killed try"})
+    apply_fix(tmp_path, changed(workspace(home, BEFORE), AFTER))
+    assert contents(tmp_path) == {name: text for name, text in AFTER.items() if text}
