@@ -67,9 +67,9 @@ def plain(output: str) -> str:
     return storable(_ANSI.sub("", output))
 
 
-def gist(said: object, most: int = 300) -> str:
+def gist(said: object) -> str:
     """Another program's words, on one line, to be quoted inside a sentence."""
-    return " ".join(str(said).split())[:most].rstrip(".")
+    return " ".join(str(said).split())[:300].rstrip(".")
 
 
 def clip(text: str, limit: int) -> str:

@@ -25,12 +25,13 @@ def apply_patch(
     # Git needs only the files that the patch names. A name that it may have quoted cannot be looked for.
     text = patch.replace(b"\0", b"")
     named = [path for path in workspace.paths if not _PLAIN.fullmatch(path) or Path(path).name.encode() in text]
+    spellings = _spellings(patch)
     try:
-        return _applied(workspace, named, _spellings(patch), prefix)
+        return _applied(workspace, named, spellings, prefix)
     except Refused:
         crlf = {file.path: _CRLF for file in workspace.files(named) if _has_only_crlf(file.data)}
         conversions = {path: how for path, how in {**crlf, **(conversions or {})}.items() if path in named}
-        plain = [each.replace(b"\r\n", b"\n") for each in _spellings(patch)[:1]]
+        plain = [spellings[0].replace(b"\r\n", b"\n")]
         with suppress(Refused):
             patched = _applied(as_committed(workspace.settled(), conversions), named, plain, prefix)
             return workspace.taking(as_checked_out(patched, conversions), patched.changes)
