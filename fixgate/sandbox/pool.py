@@ -162,7 +162,15 @@ class Sandboxes:
     @contextmanager
     def editor(self, task: Task) -> Iterator[Callable[[Workspace], ProjectSandbox]]:
         """Yields the way to a sandbox that holds a workspace."""
-        editing = EditingSandbox(lambda workspace: self.open(self.spec_for(task), workspace))
+
+        def start(workspace: Workspace) -> ProjectSandbox:
+            had_spare = self.thread in self.pool.spares
+            sandbox = self.open(self.spec_for(task), workspace)
+            if had_spare:
+                self.warm(task)  # The verifier may need one before the model is asked again.
+            return sandbox
+
+        editing = EditingSandbox(start)
         if kept := self.pool.editors.take(self.thread):
             editing.sandbox = kept[1]
             if kept[0] != task.hash:

@@ -47,9 +47,9 @@ def excluded(policy: Policy, report: Report, diff: ResultDiff, retrial: Retrial)
 def is_reproduced(keys: list[str], retrial: Retrial) -> bool:
     """Whether, run alone, each always fails with the fix and never without it."""
     before, after = ([tally(run) for run in side.alone] for side in (retrial.baseline, retrial.candidate))
-    return all(green(run.get(key)) for run in before for key in keys) and all(
-        key in run and run[key].failed for run in after for key in keys
-    )
+    passes = [green(run.get(key)) for run in before for key in keys]
+    fails = [key in run and run[key].failed for run in after for key in keys]
+    return bool(passes and fails) and all(passes) and all(fails)
 
 
 def _state(seen: Tally) -> tuple[bool, int]:

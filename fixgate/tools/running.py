@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import get_args
 
 from fixgate.core.errors import Refused
-from fixgate.core.results import Case, Policy, Report, collapsed, one_of_each
-from fixgate.core.task import ProjectPlan
+from fixgate.core.results import Case, Outcome, Policy, Report, collapsed, one_of_each
+from fixgate.core.task import ProjectPlan, Task
 from fixgate.core.text import clip, count, plain, some
 from fixgate.recipe.ownership import project_of, test_groups
 from fixgate.sandbox.project import ProjectSandbox
@@ -38,10 +39,25 @@ class RunTests(Tool):
         if turn.scope.one_new_test:
             return _try_new_test(turn)
         tests = [name for name in names if name and not is_check(turn, name)]
+        if not (tests or turn.workspace.changes or turn.task.static) and turn.task.failures:
+            return _recall_baseline(turn.task)
         checks = describe_checks(turn)
         if checks and ((any(names) and not tests) or not turn.task.policy.baseline):
             return "\n".join(checks)
         return "\n".join([*checks, _run_tests(replace(turn, task=for_the_suite(turn.task)), tests)])
+
+
+def _recall_baseline(task: Task) -> str:
+    """The suite has run on these very files already."""
+    known = {case.key for case in task.failures}
+    others = [
+        Case(id=seen.id, group=seen.group, outcome=outcome)
+        for key, seen in task.policy.baseline.items()
+        for outcome in get_args(Outcome)
+        for _ in range(getattr(seen, outcome) - (outcome == "failed" and key in known))
+    ]
+    results = _describe(task.policy, Report(cases=[*task.failures, *others]), whole=True, flaky=set())
+    return f"No file has changed, so this is the baseline's run. Name tests to run them again.\n{results}"
 
 
 def _run_tests(turn: Turn, names: list[str]) -> str:

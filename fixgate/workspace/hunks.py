@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from fixgate.core.git import scratch_repository
@@ -69,12 +70,7 @@ def hunks(candidate: Workspace) -> list[Hunk]:
 
 def _edits(candidate: Workspace) -> dict[str, list[Edit]]:
     paths = sorted(candidate.changes)
-    with scratch_repository() as git:
-        # Files go by number, so that no quoted name has to be read back.
-        for name, side in (("old", candidate.original), ("new", candidate)):
-            texts = enumerate(map(side.text, paths))
-            commit_files(git, name, (File(str(at), FILE, text.content.encode()) for at, text in texts if text))
-        diff = git.run("diff-tree", "-p", "--unified=0", "--no-renames", "old", "new")
+    diff = _diff(_by_number(candidate.original, paths), _by_number(candidate, paths))
     edits: dict[str, list[Edit]] = {path: [] for path in paths}
     path = ""
     for number, *bounds in _HEADER.findall(diff):
@@ -83,6 +79,19 @@ def _edits(candidate: Workspace) -> dict[str, list[Edit]]:
         else:
             edits[path].append(Edit(_range(*bounds[:2]), _range(*bounds[2:])))
     return edits
+
+
+def _by_number(side: Workspace, paths: list[str]) -> tuple[File, ...]:
+    """So that no quoted name has to be read back."""
+    return tuple(File(str(at), FILE, text.content.encode()) for at, text in enumerate(map(side.text, paths)) if text)
+
+
+@lru_cache(maxsize=4)  # Many checks ask for one candidate's hunks.
+def _diff(old: tuple[File, ...], new: tuple[File, ...]) -> bytes:
+    with scratch_repository() as git:
+        commit_files(git, "old", old)
+        commit_files(git, "new", new)
+        return git.run("diff-tree", "-p", "--unified=0", "--no-renames", "old", "new")
 
 
 def _range(start: bytes, length: bytes) -> range:

@@ -24,7 +24,7 @@ from support.projects import CALC, DIAGNOSE, FIX, FIXED, SUBMIT, call, changed, 
 from support.running import containers, eventually, exported, finish, fixgate, fixgate_process, start_process
 from support.services import engine_over_tcp
 
-TEST = [call("run_tests")]
+TEST = [call("run_tests", tests=["tests/test_calc.py"])]
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from fixgate.core.review import Diagnosis
@@ -77,6 +79,17 @@ def test_tests_run_on_the_latest_edit_even_of_equal_size(turn):
         use(turn, "edit_file", path="calc.py", old=old, new=new)
         assert said in use(turn, "run_tests")
     assert use(turn, "run_tests", tests=[TARGET]) == "1 passed, 0 failed, 0 skipped."
+
+
+def test_the_suite_is_not_run_again_on_the_baseline(turn):
+    def never(_):
+        pytest.fail("a sandbox was opened")
+
+    notice, recalled = use(replace(turn, open_sandbox=never), "run_tests").split("\n", 1)
+    use(turn, "edit_file", path="long.txt", old="row 1000", new="the last row")
+    assert "baseline's run" in notice
+    assert recalled == use(turn, "run_tests")
+    assert f"FAILED {TARGET}" in recalled
 
 
 def test_what_a_test_run_writes_is_never_read_back(turn):
