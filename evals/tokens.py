@@ -24,8 +24,8 @@ from fixgate.recipe.sandboxes import project_spec, sandboxes_of
 from fixgate.store.home import Home
 
 CASES = (
-    "boltons-omd-copy", "croniter-sunday-step", "humanize-float-bytes", "prettytable-empty-rows",
-    "sqlparse-stripped-hints", "tomlkit-double-minus",
+    "cachetools-timer-backwards", "inflection-plurals", "jsonpointer-defaultdict", "natsort-dot-path",
+    "semver-hidden-warnings", "sqlparse-begin-transaction", "toolz-interpose-empty", "xmltodict-none-values",
 )  # fmt: skip
 ROLES = ("fixer", "prober", "peer")
 GOALS = {("fixer",): 0.5, ("fixer", "prober"): 1.0}

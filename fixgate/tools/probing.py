@@ -15,7 +15,7 @@ _EXAMPLE = "from shop import total\nprint(total([]))\nassert total([]) == 0\n"
 
 
 class RunProbe(Tool):
-    """Run a script without and with the fix, and see where the two differ. `purpose` says in a line what it tries."""
+    """Run a script without and with the fix, and see the lines that differ."""
 
     name = "run_probe"
     example = {"script": _EXAMPLE, "purpose": "An empty basket."}
@@ -31,8 +31,7 @@ class RunProbe(Tool):
 
 
 class ReportFinding(Tool):
-    """Have a script proved; it need not have been run before. `input` is the call that shows the fault, and `message`
-    says in a sentence what goes wrong and why a maintainer would mind."""
+    """Have a script proved, run before or not. `input` is the faulty call; `message`, a sentence on the harm."""
 
     name = "report_finding"
     example = {"kind": "overbroad", "script": _EXAMPLE, "input": "total([])", "message": "An empty basket now raises."}
@@ -54,7 +53,7 @@ class ReportFinding(Tool):
 
 
 class FinishProbing(Tool):
-    """End your work. `notes` are doubts that are no findings; most fixes need none."""
+    """End. With `if_silent`, only if this turn's scripts passed silently with the fix. `notes` are rare doubts."""
 
     name = "finish_probing"
     example = {}

@@ -54,7 +54,7 @@ def test_a_finding_is_fixed_in_the_next_round_and_its_script_is_exported(project
     assert NO_PROBE not in Path(ran["exports"]["pr_body"]).read_text()
     assert ran["models"]["prober"] == ["second-model"]
     first, second = model.prober.told(0), model.prober.told(1)
-    assert ("+    return abs(a + b)" in first, "abs(" in second) == (True, False)
+    assert ("+2|    return abs(a + b)" in first, "abs(" in second) == (True, False)
     assert not any(words in first + second for words in ("add subtracts", "add instead"))
 
     receipt = json.loads(Path(ran["exports"]["receipt"]).read_text())

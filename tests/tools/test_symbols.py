@@ -75,4 +75,17 @@ def test_what_a_suspect_uses_is_shown_and_takes_no_place_among_the_suspects(home
     why = {each.symbol: each.why for each in project.task.suspects}
     assert ("FACTOR" in why, "coverage" in why.get("Price.__repr__", [])) == (False, False)
     told = briefing(project.task, project.workspace, [], 4000)
-    assert ("1|FACTOR = 10" in told.partition("# Definitions that they use")[2], "UNUSED" in told) == (True, False)
+    assert ("1|FACTOR = 10" in told.partition("# Definitions that they use,")[2], "UNUSED" in told) == (True, False)
+
+
+def test_a_function_much_like_the_first_suspect_is_shown_though_no_test_ran_it(home, tmp_path):
+    filler = "".join(f"\n\ndef other{number}(a):\n    return a + {number}\n" for number in range(50))
+    method = "class {}:\n    def signed(self, value):\n        text = str(value)\n        return '-' + text  # {}\n\n\n"
+    unlike = "class Letter:\n    def signed(self):\n        return self.author is not None\n"
+    files = {
+        "kinds.py": method.format("Whole", "first") + filler + "\n\n" + method.format("Real", "second") + unlike,
+        "test_kinds.py": "from kinds import Whole\n\n\ndef test_whole():\n    assert Whole().signed(-1) == '-1'\n",
+    }
+    project = Judged(home, tmp_path, files, rank=True)
+    assert [each.symbol for each in project.task.definitions] == ["Real.signed"]
+    assert "# second" in briefing(project.task, project.workspace, [], 4000)

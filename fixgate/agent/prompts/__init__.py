@@ -89,7 +89,7 @@ def fixer_opening(thread: Thread, workspace: Workspace) -> list[Message]:
     fields = {
         "task": _report(task) + _frozen_test(task),
         "targets": _targets(task) + (f"\n{SOME_MAY_DO}" if task.policy.targets[1:] else ""),
-        "failures": "\n".join((by_cause(task) or _failures(shown)) + others + task.plan.notes),
+        "failures": "\n".join((by_cause(task) or _failures(task, shown)) + others + task.plan.notes),
         "scope": describe_scope(task.scope, task.update_tests),
         "attempts": count(request.max_attempts, "attempt"),
         "steps": count(request.max_steps, "turn") if request.max_steps else f"{STEPS_AN_ATTEMPT} turns for each",
@@ -113,7 +113,7 @@ def prober_opening(thread: Thread, workspace: Workspace) -> list[Message]:
     fields = {
         "task": _report(task),
         "targets": _targets(task) + unfixed,
-        "failures": "\n".join(_failures(fixed[: max(SHOWN_FAILURES, len(task.causes))])),
+        "failures": "\n".join(_failures(task, fixed[: max(SHOWN_FAILURES, len(task.causes))])),
         "context": probe_briefing(thread, workspace),
         "guide": "\n".join(scripts.guide(subject) for scripts, subject in subjects(task, workspace).items()),
     }
@@ -127,8 +127,10 @@ def _targets(task: Task) -> str:
     return "\n".join(targets[:SHOWN_TARGETS] + more)
 
 
-def _failures(cases: list[Case]) -> list[str]:
-    return [f"{case.id}\n{fenced(trimmed(case.message))}" for case in cases]
+def _failures(task: Task, cases: list[Case]) -> list[str]:
+    """A lone target has just been named."""
+    targets = [target.id for target in task.policy.targets]
+    return [("" if targets == [case.id] else f"{case.id}\n") + fenced(trimmed(case.message)) for case in cases]
 
 
 def findings(proved: list[Finding]) -> Message:

@@ -1,7 +1,7 @@
 """What Fixgate already knows, put into the first prompt so that the model need not ask for it."""
 
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import chain, groupby, zip_longest
 
 from fixgate.agent.prompts.agent_notes import agent_notes
 from fixgate.agent.prompts.recent_changes import RECENT_CHANGES, recent_changes
@@ -16,13 +16,13 @@ from fixgate.tools.excerpts import code_excerpt, excerpt, joined
 from fixgate.tools.skills import skills
 from fixgate.workspace.tree import Workspace
 
-FAILURE_CHARS, TEST_CHARS = 1500, 1500
+FAILURE_CHARS, TEST_CHARS = 1500, 1200
 SHOWN_FILES, SHOWN_SUSPECTS, FIRST_SUSPECTS = 12, 6, 3
 WHOLE_FILE_CHARS, WINDOW_LINES = 1200, 70
-# In a large project each search that is saved is worth more than the bytes that save it.
-SOURCE_CHARS, LARGE_SOURCE_CHARS, LARGE_PROJECT_CHARS = 1800, 7000, 30_000
+# A second call costs as much as the first. But on real bugs, twice this much source held hardly more of the fixes.
+SOURCE_CHARS, LARGE_SOURCE_CHARS, LARGE_PROJECT_CHARS = 1800, 3600, 30_000
 LATER_SOURCE_CHARS = 2000
-_USED = "Definitions that they use"
+_USED = "Definitions that they use, and namesakes"
 
 
 def distinctive(failures: list[Case]) -> list[Case]:
@@ -43,7 +43,7 @@ def by_cause(task: Task) -> list[str]:
         others = [key for key in cause.tests if key != shown.key]
         rows += [f"## Cause {number}: {shown.id}", fenced(trimmed(shown.message))]
         rows += [f"Probably also: {some(collapsed(others))}"] if others else []
-        rows += [f"Suspects, likeliest first: {', '.join(map(_place, cause.suspects))}"] if cause.suspects else []
+        rows += [f"Suspects, likeliest first: {_places(cause.suspects)}"] if cause.suspects else []
     return rows
 
 
@@ -53,21 +53,21 @@ def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int) 
     tests = dict.fromkeys(found for case in failures if (found := test_source(workspace, task.plan, case)))
     offered = (f"{skill.path} ({skill.name}): {skill.description}" for skill in skills(workspace))
     suspects = [cause.suspects for cause in task.causes] or [_reached(task.suspects[:SHOWN_SUSPECTS])]
+    is_large = len(files) > 100 or sum(len(workspace.read(path) or b"") for path in files) > LARGE_PROJECT_CHARS
     sections = {
         "The test": "\n".join(excerpt(workspace, path, span, TEST_CHARS) for path, span in tests),
-        "Suspects, likeliest first": "" if task.causes else ", ".join(map(_place, task.suspects[:SHOWN_SUSPECTS])),
+        "Suspects, likeliest first": "" if task.causes else _places(suspects[0]),
         "Their source": "",
         _USED: "",
         RECENT_CHANGES: recent_changes(task, workspace, _by_rank(suspects)),
-        "Source files": some(files, SHOWN_FILES),
+        "Source files": "" if is_large and _is_traced(task.suspects) else some(files, SHOWN_FILES),
         "The project's notes for agents": "\n".join(agent_notes(workspace, task.suspects)),
         "Skills, for read_file when needed": "\n".join(offered),
     }
-    is_large = len(files) > 100 or sum(len(workspace.read(path) or b"") for path in files) > LARGE_PROJECT_CHARS
     # Newlines, tabs and quotes take two bytes in a request.
     left = int((room - sum(len(title) + len(body) for title, body in sections.items())) / 1.2)
     budget = LARGE_SOURCE_CHARS if is_large else max(left, SOURCE_CHARS)
-    share, seen = max(budget // len(suspects), budget // 2), set[tuple[str, int]]()
+    share, seen = budget if is_large or not suspects[1:] else budget // 2, set[tuple[str, int]]()
     source = [block for each in suspects for block in _sources(workspace, each[:FIRST_SUSPECTS], share, seen)]
     spare = max((budget - sum(map(len, source))) * 2 // 3, budget // 4)
     used = [*_sources(workspace, task.definitions, spare, seen, whole=True)]
@@ -89,8 +89,11 @@ def example_test(task: Task, workspace: Workspace) -> str:
 
 def _reached(suspects: list[Suspect]) -> list[Suspect]:
     """Where coverage was measured, a likeness of names alone is not worth showing the source for."""
-    is_traced = any("coverage" in each.why for each in suspects)
-    return suspects[:1] + [each for each in suspects[1:] if {*each.why} - {"names"} or not is_traced]
+    return suspects[:1] + [each for each in suspects[1:] if {*each.why} - {"names"} or not _is_traced(suspects)]
+
+
+def _is_traced(suspects: list[Suspect]) -> bool:
+    return any("coverage" in each.why for each in suspects)
 
 
 def _by_rank(groups: list[list[Suspect]]) -> list[Suspect]:
@@ -98,8 +101,12 @@ def _by_rank(groups: list[list[Suspect]]) -> list[Suspect]:
     return list(filter(None, chain.from_iterable(zip_longest(*groups))))
 
 
-def _place(suspect: Suspect) -> str:
-    return f"{suspect.path}:{suspect.line} {suspect.symbol or ''}".strip()
+def _places(suspects: list[Suspect]) -> str:
+    """Neighbours from one file share its name."""
+    files = groupby(suspects, lambda each: each.path)
+    return ", ".join(
+        path + ", ".join(f":{each.line} {each.symbol or ''}".strip() for each in own) for path, own in files
+    )
 
 
 def _sources(
@@ -111,7 +118,7 @@ def _sources(
             continue
         spans = [range(suspect.line, (suspect.end or 0) + 1)] if whole else _spans(workspace, suspect)
         blocks = [(span, code_excerpt(workspace, suspect.path, span, 10**6)) for span in spans]
-        most = min(budget, LATER_SOURCE_CHARS) if seen else budget * 2 / 3
+        most = min(budget, LATER_SOURCE_CHARS) if seen else budget * 5 / 6
         for span, block in [pair for pair in blocks if len(pair[1]) <= most][:1]:
             seen |= {(suspect.path, line) for line in span}
             budget -= len(block)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fixgate.agent.prompts.briefing import TEST_CHARS, distinctive
+from fixgate.agent.prompts.changed_code import changed_code
 from fixgate.baseline.suspects.clues import source_files, test_source
 from fixgate.baseline.suspects.units import Unit, changed_units, units
 from fixgate.core.probe import Probe
 from fixgate.core.task import Task
-from fixgate.core.text import clip, fenced, lines, some
+from fixgate.core.text import clip, some
 from fixgate.store.probing import probe_of
 from fixgate.store.thread import DECISION, Thread
-from fixgate.tools.excerpts import code_excerpt, excerpt
+from fixgate.tools.excerpts import code_excerpt, excerpt, joined
 from fixgate.verify.probing.account import held_rows
-from fixgate.workspace.patch import make_diff
 from fixgate.workspace.tree import Workspace
 from fixgate.workspace.views import as_candidate
 
-DIFF_CHARS, CHANGED_CHARS, CALLER_CHARS, DOCUMENTATION_CHARS = 8000, 12_000, 3500, 2000
-WHOLE_CALLER_LINES, AROUND = 40, 6
+CALLER_CHARS, README_CHARS, MENTION_CHARS = 1500, 2000, 800
+WHOLE_CALLER_LINES, AROUND, MENTION_LINES, NAMED_CALLERS = 20, 4, 10, 8
 _DOCUMENTS = ("*.md", "*.mdx", "*.rst", "README*", "!CHANGE*", "!HISTORY*", "!NEWS*", "!TASK.md")
 
 
@@ -30,12 +30,11 @@ def probe_briefing(thread: Thread, workspace: Workspace) -> str:
     listed = judgement.verdict.listed if (judgement := thread.judgement(digest)) else task.policy.listed
     wishes = [each.feedback for each in thread.all(DECISION) if each.decision == "revise"]
     sections = {
-        "The test": "\n".join(excerpt(workspace, path, span, 2 * TEST_CHARS) for path, span in dict.fromkeys(tests)),
+        "The test": "\n".join(excerpt(workspace, path, span, TEST_CHARS) for path, span in dict.fromkeys(tests)),
         "What the reviewer has asked for since, which is intended": clip("\n".join(wishes), 3000),
-        "The fix": fenced(clip(make_diff(workspace).rstrip(), DIFF_CHARS), "diff"),
-        "The changed code, with the fix": _within(CHANGED_CHARS, (_whole(workspace, each) for each in changed)),
-        "Its callers": _within(CALLER_CHARS, (shown for _, shown in callers)),
-        "Its documentation": _within(DOCUMENTATION_CHARS, _documentation(workspace, changed, callers)),
+        "The fix, in its functions: `-` marks a removed line and `+` an added one": changed_code(workspace, changed),
+        "Its callers": _shown_callers(callers),
+        "Its documentation": _documentation(workspace, changed, callers),
         f"Tests that failed before and {'still do' if judgement else 'may still'}, perhaps for other bugs": some(
             [each.id for each in listed if each.why in ("not_selected", "unfixed")], 30
         ),
@@ -44,21 +43,13 @@ def probe_briefing(thread: Thread, workspace: Workspace) -> str:
     return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body)
 
 
-def _within(chars: int, blocks: Iterable[str]) -> str:
+def _within(chars: int, blocks: Iterable[str]) -> list[str]:
     kept: list[str] = []
     for each in blocks:
         if len(each) <= chars:
             kept.append(each)
             chars -= len(each)
-    return "\n".join(kept)
-
-
-def _whole(workspace: Workspace, unit: Unit) -> str:
-    """With the comment above it, which is where Go and TypeScript document a function."""
-    rows, start = lines(workspace.content(unit.path)), unit.start
-    while start > 1 and re.match(r"\s*(//|/?\*|#|@)", rows[start - 2]):
-        start -= 1
-    return excerpt(workspace, unit.path, range(start, unit.end + 1), CHANGED_CHARS - 500)
+    return kept
 
 
 def _names(found: Iterable[Unit]) -> list[str]:
@@ -69,18 +60,26 @@ def _names(found: Iterable[Unit]) -> list[str]:
 
 
 def _callers(task: Task, workspace: Workspace, changed: list[Unit]) -> list[tuple[Unit, str]]:
-    """Those in the changed files first."""
+    """Those in the changed classes first, and next those in the changed files."""
     if not (names := _names(changed)):
         return []
     use, known = re.compile(rf"\b({'|'.join(names)})\b"), {(unit.path, unit.start) for unit in changed}
     paths = sorted(source_files(workspace, task.scope), key=lambda path: path not in workspace.changes)
     using = [path for path in paths if use.search(workspace.content(path))][:20]
-    found = (unit for path in using for unit in units(path, workspace.content(path)) if unit.is_function)
+    found = [unit for path in using for unit in units(path, workspace.content(path)) if unit.is_function]
+    owners = {(unit.path, unit.owner) for unit in changed}
+    found.sort(key=lambda unit: (unit.path, unit.owner) not in owners)
     return [
         (unit, _around(workspace, unit, unit.start + unit.text.count("\n", 0, at.start())))
         for unit in found
         if (unit.path, unit.start) not in known and (at := use.search(unit.text))
     ]
+
+
+def _shown_callers(callers: list[tuple[Unit, str]]) -> str:
+    shown = _within(CALLER_CHARS, (block for _, block in callers))
+    others = list(dict.fromkeys(unit.symbol for unit, block in callers if block not in shown))
+    return joined(shown) + (f"\nAlso: {some(others, NAMED_CALLERS)}" if others else "")
 
 
 def _around(workspace: Workspace, unit: Unit, line: int) -> str:
@@ -90,22 +89,27 @@ def _around(workspace: Workspace, unit: Unit, line: int) -> str:
     return f"In {unit.symbol}, {excerpt(workspace, unit.path, span, TEST_CHARS)}"
 
 
-def _documentation(workspace: Workspace, changed: list[Unit], callers: list[tuple[Unit, str]]) -> Iterator[str]:
-    """A short README whole. Else where the changed code is named, or the public code that calls it."""
-    documents = {path: workspace.content(path) for path in sorted(workspace.glob(*_DOCUMENTS), key=len)[:200]}
-    for path in [path for path in documents if path.startswith("README")][:1]:
-        if len(whole := excerpt(workspace, path, range(1, 10**6), 10**6)) <= DOCUMENTATION_CHARS:
-            del documents[path]
-            yield whole
+def _documentation(workspace: Workspace, changed: list[Unit], callers: list[tuple[Unit, str]]) -> str:
+    """A short README whole, and where other documents name the changed code or the public code that calls it."""
+    paths = sorted(workspace.glob(*_DOCUMENTS), key=len)[:200]
+    readme = [path for path in paths if path.startswith("README")][:1]
+    whole = _within(README_CHARS, (excerpt(workspace, path, range(1, 10**6), 10**6) for path in readme))
+    others = [path for path in paths if not (whole and path in readme)]
+    names = _names([*changed, *(unit for unit, _ in callers)])[:12]
+    return "\n".join(whole + _within(MENTION_CHARS, _mentions(workspace, others, names)))
+
+
+def _mentions(workspace: Workspace, paths: list[str], names: list[str]) -> Iterator[str]:
+    documents = {path: workspace.content(path) for path in paths}
     seen: set[tuple[str, int]] = set()
-    for name in _names([*changed, *(unit for unit, _ in callers)])[:12]:
+    for name in names:
         mention = re.compile(rf"[`.]{name}\b|\b{name}\(")
         for path, content in documents.items():
             for line in [content.count("\n", 0, at.start()) + 1 for at in mention.finditer(content)][:2]:
                 if (path, line) not in seen:
-                    span = range(max(1, line - 2), line + 2 * AROUND)
+                    span = range(max(1, line - 2), line + MENTION_LINES)
                     seen |= {(path, each) for each in span}
-                    yield excerpt(workspace, path, span, TEST_CHARS)
+                    yield excerpt(workspace, path, span, MENTION_CHARS - 150)
 
 
 def _earlier(probe: Probe) -> Iterator[str]:

@@ -31,6 +31,10 @@ class Unit:
     def name(self) -> str:
         return self.symbol.rpartition(".")[2]
 
+    @property
+    def owner(self) -> str:
+        return self.symbol.rpartition(".")[0]
+
 
 @lru_cache(maxsize=4096)
 def _split(name: str) -> tuple[str, ...]:
