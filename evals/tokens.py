@@ -24,8 +24,8 @@ from fixgate.recipe.sandboxes import project_spec, sandboxes_of
 from fixgate.store.home import Home
 
 CASES = (
-    "cachetools-timer-backwards", "inflection-plurals", "jsonpointer-defaultdict", "natsort-dot-path",
-    "semver-hidden-warnings", "sqlparse-begin-transaction", "toolz-interpose-empty", "xmltodict-none-values",
+    "dotenv-backslashes", "jsonpatch-cli-bom", "mistune-include-crlf", "prettytable-link-width", "slugify-hard-cut",
+    "tomlkit-out-of-order-key", "xmltodict-force-list-text",
 )  # fmt: skip
 ROLES = ("fixer", "prober", "peer")
 GOALS = {("fixer",): 0.5, ("fixer", "prober"): 1.0}

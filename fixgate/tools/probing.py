@@ -6,7 +6,7 @@ from fixgate.core.errors import Refused
 from fixgate.core.probe import Comparison, FindingKind
 from fixgate.core.text import clip
 from fixgate.tools.base import Tool, Turn
-from fixgate.verify.probing.account import ending, steady_lines, what_happened
+from fixgate.verify.probing.account import SHOWN_CHARS, ending, steady_lines, what_happened
 from fixgate.verify.probing.proof import PASSES
 from fixgate.verify.probing.session import ProbeSession
 
@@ -15,7 +15,7 @@ _EXAMPLE = "from shop import total\nprint(total([]))\nassert total([]) == 0\n"
 
 
 class RunProbe(Tool):
-    """Run a script without and with the fix, and see the lines that differ."""
+    """Run a script without and with the fix. Shows the lines that differ, and the others too if it fails with it."""
 
     name = "run_probe"
     example = {"script": _EXAMPLE, "purpose": "An empty basket."}
@@ -75,9 +75,16 @@ def differences(seen: Comparison) -> str:
     changed = [row for row in list(unified_diff(before, after, n=0, lineterm=""))[2:] if not row.startswith("@@")]
     if changed:
         rows = clip("\n".join(changed), DIFFERENCE_CHARS)
-        return f"{head}\nLines that differ (- without the fix, + with it):\n{rows}"
+        return f"{head}\nLines that differ (- without the fix, + with it):\n{rows}{_unchanged(seen)}"
     same = f"{head}\nIts output is the same on both sides"
     return f"{same}." if seen.after.passed else f"{same}:\n{what_happened(seen.after)}"
+
+
+def _unchanged(seen: Comparison) -> str:
+    """What a fix leaves wrong is wrong on both sides alike."""
+    before = set(steady_lines(seen.before))
+    rows = [] if seen.after.passed else [row for row in steady_lines(seen.after) if row.strip() and row in before]
+    return "\nLines on both sides:\n" + clip("\n".join(rows), SHOWN_CHARS) if rows else ""
 
 
 def _words(text: str) -> str:

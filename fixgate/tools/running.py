@@ -133,7 +133,7 @@ def _describe(policy: Policy, report: Report, whole: bool, flaky: set[str]) -> s
         rows.append(f"Failed, then passed alone: {names}. If that is flakiness, the verifier will not count it.")
     counted = flaky | {case.key for case in mine}
     if others := [case.id for case in failed if case.key not in counted]:
-        rows.append(f"{count(len(others), 'failure')} can be ignored, as no part of the task: {some(others, 3)}.")
+        rows.append(f"{count(len(others), 'other failure')} will not count against the fix: {some(others, 3)}.")
     shown = one_of_each(mine)[:SHOWN_FAILURES]
     rows += [f"\nFAILED {case.id}\n{clip(case.message, 2500)}" for case in shown]
     if rest := [case for case in mine if case not in shown]:

@@ -89,3 +89,19 @@ def test_a_function_much_like_the_first_suspect_is_shown_though_no_test_ran_it(h
     project = Judged(home, tmp_path, files, rank=True)
     assert [each.symbol for each in project.task.definitions] == ["Real.signed"]
     assert "# second" in briefing(project.task, project.workspace, [], 4000)
+
+
+def test_a_long_test_is_shown_with_the_line_that_failed_and_its_failing_neighbours_are_named(home, tmp_path):
+    def checks(numbers):
+        return "".join(f"    assert double({number}) == {2 * number}\n" for number in numbers)
+
+    short = "\n\ndef test_other():\n    assert double(7) == 14\n"
+    files = {
+        "calc.py": "def double(a):\n    return 0 if a == 7 else a * 2\n",
+        "test_calc.py": f"from calc import double\n\n\ndef test_long():\n{checks(range(-60, 70))}{short}",
+        "test_far.py": "def test_far():\n    assert False\n",
+    }
+    project = Judged(home, tmp_path, files, only=["test_long"])
+    told = briefing(project.task, project.workspace, project.task.failures, 4000)
+    assert ("72|    assert double(7) == 14" in told, "[It goes on to line 134.]" in told) == (True, True)
+    assert ("its cause\ntest_other\n" in told, "test_far" in told) == (True, False)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, groupby, zip_longest
 
 from fixgate.agent.prompts.agent_notes import agent_notes
+from fixgate.agent.prompts.failing_tests import TEST_CHARS, failing_tests, neighbours
 from fixgate.agent.prompts.recent_changes import RECENT_CHANGES, recent_changes
 from fixgate.baseline.placement import existing_tests
-from fixgate.baseline.suspects.clues import source_files, test_source
+from fixgate.baseline.suspects.clues import source_files
 from fixgate.baseline.suspects.units import words
 from fixgate.core.results import Case, collapsed, one_of_each
 from fixgate.core.task import Suspect, Task
@@ -16,11 +17,11 @@ from fixgate.tools.excerpts import code_excerpt, excerpt, joined
 from fixgate.tools.skills import skills
 from fixgate.workspace.tree import Workspace
 
-FAILURE_CHARS, TEST_CHARS = 1500, 1200
-SHOWN_FILES, SHOWN_SUSPECTS, FIRST_SUSPECTS = 12, 6, 3
+FAILURE_CHARS = 1500
+SHOWN_FILES, SHOWN_NEIGHBOURS, SHOWN_SUSPECTS, FIRST_SUSPECTS = 12, 4, 6, 3
 WHOLE_FILE_CHARS, WINDOW_LINES = 1200, 70
 # A second call costs as much as the first. But on real bugs, twice this much source held hardly more of the fixes.
-SOURCE_CHARS, LARGE_SOURCE_CHARS, LARGE_PROJECT_CHARS = 1800, 3600, 30_000
+SOURCE_CHARS, LARGE_SOURCE_CHARS, LARGE_PROJECT_CHARS = 1800, 3600, 10_000
 LATER_SOURCE_CHARS = 2000
 _USED = "Definitions that they use, and namesakes"
 
@@ -50,12 +51,12 @@ def by_cause(task: Task) -> list[str]:
 def briefing(task: Task, workspace: Workspace, failures: list[Case], room: int) -> str:
     """`room` is how many bytes are left of a request that should stay small."""
     files = source_files(workspace, task.scope)
-    tests = dict.fromkeys(found for case in failures if (found := test_source(workspace, task.plan, case)))
     offered = (f"{skill.path} ({skill.name}): {skill.description}" for skill in skills(workspace))
     suspects = [cause.suspects for cause in task.causes] or [_reached(task.suspects[:SHOWN_SUSPECTS])]
     is_large = len(files) > 100 or sum(len(workspace.read(path) or b"") for path in files) > LARGE_PROJECT_CHARS
     sections = {
-        "The test": "\n".join(excerpt(workspace, path, span, TEST_CHARS) for path, span in tests),
+        "The test": failing_tests(task, workspace, failures),
+        "Failing beside it: they need not pass, but may share its cause": some(neighbours(task), SHOWN_NEIGHBOURS),
         "Suspects, likeliest first": "" if task.causes else _places(suspects[0]),
         "Their source": "",
         _USED: "",
@@ -132,6 +133,6 @@ def _spans(workspace: Workspace, suspect: Suspect) -> Iterator[range]:
         yield range(1, len(lines(content)) + 1)
     if last - first < 2 * WINDOW_LINES:  # Much of it may be documentation, which is left out.
         yield range(first, last + 1)
-    for size in (WINDOW_LINES, WINDOW_LINES // 2, WINDOW_LINES // 5):
+    for size in range(WINDOW_LINES, 10, -8):
         start = max(first, min(suspect.line - size // 2, last - size + 1))
         yield range(start, min(last + 1, start + size))

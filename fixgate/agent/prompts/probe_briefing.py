@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fixgate.agent.prompts.briefing import TEST_CHARS, distinctive
+from fixgate.agent.prompts.briefing import distinctive
 from fixgate.agent.prompts.changed_code import changed_code
-from fixgate.baseline.suspects.clues import source_files, test_source
+from fixgate.agent.prompts.failing_tests import TEST_CHARS, failing_tests
+from fixgate.baseline.suspects.clues import source_files
 from fixgate.baseline.suspects.units import Unit, changed_units, units
 from fixgate.core.probe import Probe
 from fixgate.core.task import Task
@@ -26,16 +27,15 @@ def probe_briefing(thread: Thread, workspace: Workspace) -> str:
     task, digest = thread.task, as_candidate(thread.task, workspace).digest
     changed = changed_units(workspace)
     callers = _callers(task, workspace, changed)
-    tests = (found for case in distinctive(task.failures)[:2] if (found := test_source(workspace, task.plan, case)))
     listed = judgement.verdict.listed if (judgement := thread.judgement(digest)) else task.policy.listed
     wishes = [each.feedback for each in thread.all(DECISION) if each.decision == "revise"]
     sections = {
-        "The test": "\n".join(excerpt(workspace, path, span, TEST_CHARS) for path, span in dict.fromkeys(tests)),
+        "The test": failing_tests(task, workspace, distinctive(task.failures)[:2]),
         "What the reviewer has asked for since, which is intended": clip("\n".join(wishes), 3000),
         "The fix, in its functions: `-` marks a removed line and `+` an added one": changed_code(workspace, changed),
         "Its callers": _shown_callers(callers),
         "Its documentation": _documentation(workspace, changed, callers),
-        f"Tests that failed before and {'still do' if judgement else 'may still'}, perhaps for other bugs": some(
+        f"Tests that failed before and {'still do' if judgement else 'may still'}, for this bug or another": some(
             [each.id for each in listed if each.why in ("not_selected", "unfixed")], 30
         ),
         "Already run on this fix, so look elsewhere": "\n".join(_earlier(probe_of(thread, digest))),

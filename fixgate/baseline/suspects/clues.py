@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from posixpath import basename
 
 from fixgate.core.results import Case, title
 from fixgate.core.task import ProjectPlan, Scope, Suspect, Task
@@ -51,6 +52,11 @@ def reported(workspace: Workspace, task: Task) -> list[Suspect]:
         if path := max(ends, key=len, default=None):
             found.append(Suspect(path=path, line=int(line), symbol=symbol or None, why=["stack"]))
     return found
+
+
+def failing_lines(case: Case, path: str) -> list[int]:
+    """Those of that file which the failure's stack names."""
+    return [int(line) for name, line, _ in _frames(case.message) if basename(name) == basename(path)]
 
 
 def _frames(text: str) -> list[tuple[str, str, str]]:
