@@ -44,6 +44,8 @@ class Meter(Loopback):
     def __init__(self, endpoints: Mapping[str, str]) -> None:
         super().__init__()
         self.endpoints, self.calls, self.sent = endpoints, Counter[str](), Counter[str]()
+        self.first_round: Counter[str] | None = None
+        """What had been sent when a probed fix first went back to the fixer."""
 
     def respond(self, request: BaseHTTPRequestHandler, data: bytes) -> Reply:
         if not request.path.endswith("/chat/completions"):
@@ -51,6 +53,8 @@ class Meter(Loopback):
         body = json.loads(data)
         tools = {tool["function"]["name"] for tool in body.get("tools", [])}
         role = "peer" if "bash" in tools else "prober" if "finish_probing" in tools else "fixer"
+        if role == "fixer" and self.calls["prober"] and self.first_round is None:
+            self.first_round = self.sent.copy()
         self.calls[role] += 1
         # Spelt alike for both clients, which differ in their spaces and escapes.
         self.sent[role] += len(json.dumps(body, separators=(",", ":"), ensure_ascii=False).encode())
@@ -103,12 +107,15 @@ def main(names: tuple[str, ...], peer: Path, model: str, base_url: str, own: tup
             endpoints = {role: urls.get(f"{name}/{role}", base_url).rstrip("/") for role in ROLES}
             return measure(known[name], Path(folder), peer.absolute(), model, endpoints)
 
-        sent = sum((meter.sent for meter in pool.map(one, names or CASES)), Counter[str]())
+        meters = list(pool.map(one, names or CASES))
+    sent = sum((meter.sent for meter in meters), Counter[str]())
+    first = sum((meter.first_round or meter.sent for meter in meters), Counter[str]())
     if not sent["peer"]:
         raise click.ClickException("mini-swe-agent sent no request; check the endpoint and the key.")
     for roles, goal in GOALS.items():
-        ratio = sum(sent[role] for role in roles) / sent["peer"]
-        click.echo(f"{' and '.join(roles)}: {ratio:.2f} x, goal {goal:g} x, {'met' if ratio <= goal else 'missed'}")
+        ratio, early = (sum(each[role] for role in roles) / sent["peer"] for each in (sent, first))
+        result = f"{ratio:.2f} x, goal {goal:g} x, {'met' if ratio <= goal else 'missed'}"
+        click.echo(f"{' and '.join(roles)}: {result}; {early:.2f} x before any fix went back")
 
 
 if __name__ == "__main__":

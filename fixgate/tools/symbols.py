@@ -67,7 +67,7 @@ def _shown(workspace: Workspace, places: list[Place]) -> str:
     blocks, others, room = list[str](), list[str](), RESULT_CHARS // 2
     for path, symbol, span in places:
         rest = f"\n[It goes on to line {span[-1]}.]" if len(span) > MAX_LINES else ""
-        block = f"{symbol} in {code_excerpt(workspace, path, span[:MAX_LINES], RESULT_CHARS // 2 - 500)}{rest}"
+        block = f"{symbol} in {code_excerpt(workspace, path, span[:MAX_LINES], RESULT_CHARS - 2000)}{rest}"
         if len(block) <= room or not blocks:
             blocks.append(block.removeprefix(" in "))
             room -= len(block)

@@ -1,6 +1,7 @@
 """The failing tests, as a first prompt shows them."""
 
 from fixgate.baseline.suspects.clues import failing_lines, test_source
+from fixgate.baseline.suspects.units import words
 from fixgate.core.results import Case, collapsed
 from fixgate.core.task import Task
 from fixgate.core.text import lines
@@ -26,7 +27,9 @@ def _up_to_failure(workspace: Workspace, path: str, span: range, case: Case) -> 
 
 
 def neighbours(task: Task) -> list[str]:
-    """Failures in the targets' files that `--only` left out."""
+    """Failures in the targets' files that `--only` left out, those with the most alike names first."""
     baseline, groups = task.policy.baseline, {target.group for target in task.policy.targets}
     left_out = [baseline[each.id] for each in task.policy.listed if each.why == "not_selected" and each.id in baseline]
-    return collapsed([each.id.removeprefix(f"{each.group}::") for each in left_out if each.group in groups])
+    names = [each.id.removeprefix(f"{each.group}::") for each in left_out if each.group in groups]
+    wanted = words(" ".join(target.id for target in task.policy.targets))
+    return collapsed(sorted(names, key=lambda name: -len(words(name) & wanted)))

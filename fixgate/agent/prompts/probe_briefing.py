@@ -35,7 +35,7 @@ def probe_briefing(thread: Thread, workspace: Workspace) -> str:
         "The fix, in its functions: `-` marks a removed line and `+` an added one": changed_code(workspace, changed),
         "Its callers": _shown_callers(callers),
         "Its documentation": _documentation(workspace, changed, callers),
-        f"Tests that failed before and {'still do' if judgement else 'may still'}, for this bug or another": some(
+        f"Other tests that {'still fail' if judgement else 'failed without the fix'}, for this bug or another": some(
             [each.id for each in listed if each.why in ("not_selected", "unfixed")], 30
         ),
         "Already run on this fix, so look elsewhere": "\n".join(_earlier(probe_of(thread, digest))),

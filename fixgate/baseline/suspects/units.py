@@ -14,7 +14,7 @@ from fixgate.toolchains.syntax.tree import identifiers
 from fixgate.workspace.hunks import hunks
 from fixgate.workspace.tree import Workspace
 
-_NO_BLAME = re.compile(r"comment|import_|future_import|package_clause|hash_bang|interface_|type_")
+_NO_BLAME = re.compile(r"comment|pass_|import_|future_import|package_clause|hash_bang|interface_|type_")
 _DEFINITIONS = (*tree.FUNCTIONS, *tree.CLASSES)
 
 
