@@ -52,8 +52,10 @@ def is_reproduced(keys: list[str], retrial: Retrial) -> bool:
     return bool(passes and fails) and all(passes) and all(fails)
 
 
-def _state(seen: Tally) -> tuple[bool, int]:
-    return (True, seen.subtests) if green(seen) else (False, seen.hook_failed)
+def _state(seen: Tally) -> tuple[str, int]:
+    if green(seen):
+        return "passed", seen.subtests
+    return "failed" if seen.failed else "skipped", seen.hook_failed
 
 
 def _renamed(policy: Policy, report: Report, diff: ResultDiff, rerun: Report) -> list[str]:

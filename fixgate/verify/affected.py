@@ -45,7 +45,8 @@ class Affected:
             if spent + self._costs[group] <= self._budget:
                 near.append(group)
                 spent += self._costs[group]
-        return [_narrowed(policy, groups, self._slow) for groups in (self._own, near) if groups]
+        stages = (_narrowed(policy, groups, self._slow) for groups in (self._own, near))
+        return [stage for stage in stages if stage.targets or stage.baseline]
 
     @property
     def all_but_slow(self) -> Policy | None:

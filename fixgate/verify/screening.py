@@ -20,10 +20,7 @@ from fixgate.verify.trial import Trial
 from fixgate.workspace.tree import Workspace
 
 _VOLATILE = re.compile(r"0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|/(tmp|var)/\S+|goroutine \d+")
-_PART_RAN = (
-    "Only a part of the suite ran. If these tests need the rest of it, submit the same change again, "
-    "or verify it with `--evidence full`: that runs all of it."
-)
+_PART_RAN = "Only a part of the suite ran. If these tests need the rest of it, `--evidence full` runs it all."
 
 
 class Screening(NamedTuple):

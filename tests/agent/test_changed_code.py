@@ -1,6 +1,10 @@
-from fixgate.agent.prompts.changed_code import FUNCTION_CHARS, changed_code
+import pytest
+
+from fixgate.agent.prompts.changed_code import FUNCTION_CHARS, TOTAL_CHARS, changed_code
 from fixgate.baseline.suspects.units import changed_units
 from support.projects import workspace
+
+pytestmark = pytest.mark.fast
 
 STEPS = "".join(f"\ta += {number}\n" for number in range(8))
 GO = f"package calc\n\nvar far = 1\n\n\n\n// Sum adds.\nfunc Sum(a int) int {{\n{STEPS}\treturn -a\n}}\n"
@@ -34,3 +38,16 @@ def test_the_change_in_a_huge_function_is_never_cut_out(home):
     code = f"def long(a):\n{half}    a -= 2\n{half}    return a\n"
     rows = listing(workspace(home, {"long.py": code}).write("long.py", code.replace("-= 2", "-= 3").encode()))
     assert (rows[5], rows[6].partition("|")[2], len(rows)) == ("-|    a -= 2", "    a -= 3", 11)
+
+
+def test_a_short_change_is_whole_among_long_ones_and_long_lines(home):
+    table, wide = "".join(f"row {number} of a table\n" for number in range(2000)), f"WIDE = {'x' * 30_000!r}\n"
+    code = f"{wide}A = 1\n{wide}"
+    before = workspace(home, {"a.txt": table, "m.py": code, "old.txt": f"moved\n{table}", "z.txt": table})
+    after = before.write("m.py", code.replace("A = 1", "A = 2").encode())
+    after = after.delete("old.txt").write("new.txt", f"moved\n{table}".encode())
+    for name in ("a.txt", "z.txt"):
+        after = after.write(name, table.replace("row", " row").encode())
+    rows = listing(after)
+    assert {"old.txt is moved to new.txt, unchanged", "-|A = 1", "+2|A = 2", "a.txt", "z.txt"} <= {*rows}
+    assert len("\n".join(rows)) < TOTAL_CHARS + 500

@@ -140,6 +140,7 @@ def test_a_change_that_is_handed_in_again_gets_the_whole_suite(project, model):
     ran = own.run("fix", "--no-probe", "--max-attempts", 3)
     assert [each["verdict"]["extent"] for each in ran["attempts"]] == ["affected", "whole_suite", "whole_suite"]
     assert (own.runs, "Only a part of the suite ran" in model.told(1)) == (2, True)
+    assert ["Do not submit the same" in model.told(at) for at in (1, 2)] == [False, True]
 
 
 @pytest.mark.parametrize("is_wrong", [False, True])

@@ -3,6 +3,8 @@ import pytest
 from fixgate.core.probe import Comparison, ScriptRun
 from fixgate.tools.probing import differences
 
+pytestmark = pytest.mark.fast
+
 
 @pytest.mark.parametrize(("exit_code", "rest"), [(1, ["Lines on both sides:", "wrong for 2"]), (0, [])])
 def test_what_a_failing_script_prints_on_both_sides_is_shown_beside_the_difference(exit_code, rest):

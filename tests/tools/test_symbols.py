@@ -4,6 +4,8 @@ import pytest
 
 from fixgate.agent.prompts.agent_notes import NOTES_CHARS, agent_notes
 from fixgate.agent.prompts.briefing import briefing
+from fixgate.baseline.suspects import clues
+from fixgate.core.results import Case
 from fixgate.core.task import Suspect
 from fixgate.tools.base import Turn
 from fixgate.tools.toolbox import FIXING
@@ -105,3 +107,32 @@ def test_a_long_test_is_shown_with_the_line_that_failed_and_its_failing_neighbou
     told = briefing(project.task, project.workspace, project.task.failures, 4000)
     assert ("72|    assert double(7) == 14" in told, "[It goes on to line 134.]" in told) == (True, True)
     assert ("its cause\ntest_other\n" in told, "test_far" in told) == (True, False)
+
+
+@pytest.mark.fast
+@pytest.mark.parametrize(
+    ("path", "code", "name", "frame", "span"),
+    [
+        ("a.test.js", "test('x', () => {});\n" * 3, "x", "    at f (/work/a.test.js:2:9)", range(2, 3)),
+        (
+            "test_a.py",
+            "class Base:\n    def test_x(self):\n        assert 0\n\n\nclass TestC(Base):\n    pass\n",
+            "test_a.py::TestC::test_x",
+            "test_a.py:3: in test_x",
+            range(2, 4),
+        ),
+    ],
+)
+def test_the_failure_tells_which_test_of_that_name_is_meant(home, path, code, name, frame, span):
+    case = Case(id=name, group=path, outcome="failed", message=frame)
+    assert clues.test_source(workspace(home, {path: code}), None, case) == (path, span)
+
+
+def test_a_file_that_cannot_be_loaded_is_a_cause_of_its_own(home, tmp_path):
+    files = {
+        "lib.py": "def add(a, b):\n    return a - b\n",
+        "test_a.py": "from lib import missing\n",
+        "test_b.py": "from lib import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n",
+    }
+    causes = Judged(home, tmp_path, files, rank=True).task.causes
+    assert [cause.tests for cause in causes] == [["test_a.py"], ["test_b.py::test_add"]]

@@ -129,3 +129,13 @@ def test_a_parent_is_not_counted_beside_its_subtests():
 def test_tests_of_one_name_in_two_files_count_twice():
     red, green = (Report(cases=[Case(id="t", group=g, outcome=o) for g in "ab"]) for o in ("failed", "passed"))
     assert judge(_all_targets(red), green).fixed == ["t", "t"]
+
+
+@pytest.mark.parametrize(("rerun", "passes"), [("failed", True), ("skipped", False)])
+def test_a_skipped_test_that_now_fails_counts_unless_it_does_so_without_the_fix_too(rerun, passes):
+    def run(target, other):
+        return Report(cases=[Case(id="target", outcome=target), Case(id="other", outcome=other)])
+
+    policy = Policy(targets=[Target(id="target", key="target")], baseline=tally(run("failed", "skipped")))
+    report = run("passed", "failed")
+    assert judge(policy, report, retrial=Retrial(Reruns([run("failed", rerun)]), Reruns([report]))).passed == passes

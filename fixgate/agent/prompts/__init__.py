@@ -30,6 +30,8 @@ SHOWN_TARGETS, SHOWN_FAILURES = 10, 2
 REQUEST_BYTES, OUTPUT_CHARS = 8700, 4000
 DEFAULT_TASK = "Make the failing tests pass by fixing the source."
 SOME_MAY_DO = "If some have no honest fix, submit the rest before you give_up: a fix that breaks nothing is kept."
+NEVER_AGAIN = "Do not submit the same change again."
+ONCE_MORE = "Only if those tests need the rest of the suite, make the same edits and submit again: all of it then runs."
 UPDATE_TASK = "Make the failing tests pass: update those that are outdated, and fix the source for the others."
 
 _TEMPLATES = {
@@ -178,7 +180,8 @@ def retry(attempt: Attempt, number: int, most: int, back: str = "the baseline") 
     if any(problem.hidden for problem in problems):
         reasons.append("- Some hidden checks failed. Reread the task: the fix must hold beyond the visible tests.")
     fields = {"summary": attempt.summary, "diff": clip(attempt.diff.rstrip(), 3000), "problems": "\n".join(reasons)}
-    return said("user", _TEMPLATES["retry"].substitute(number=number, most=most, back=back, **fields))
+    again = NEVER_AGAIN if attempt.verdict.extent == "whole_suite" else ONCE_MORE
+    return said("user", _TEMPLATES["retry"].substitute(fields, number=number, most=most, back=back, again=again))
 
 
 def partial(found: Partial, number: int, most: int) -> Message:

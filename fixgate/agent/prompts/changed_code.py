@@ -2,40 +2,81 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from fixgate.baseline.suspects.units import Unit
 from fixgate.core.text import clip, fenced, lines
 from fixgate.workspace.hunks import CONTEXT, Edit, hunks
 from fixgate.workspace.tree import Workspace
 
-FUNCTION_CHARS, FILE_CHARS, TOTAL_CHARS = 12_000, 20_000, 24_000
+FUNCTION_CHARS, TOTAL_CHARS, LEAST_CHARS = 12_000, 20_000, 300
+CHANGED_LINE_CHARS, OTHER_LINE_CHARS = 2000, 300
 
 
 def changed_code(workspace: Workspace, changed: Sequence[Unit]) -> str:
-    """Functions that do not fit are shown only around their changes."""
+    """What does not fit is cut from the longest passages, as the line that matters is often a short change."""
+    moves = _moves(workspace)
+    paths = sorted(workspace.changes.keys() - {*moves, *moves.values()})
+    passages = _passages(workspace, paths, _that_fit([unit for unit in changed if unit.path in paths]))
+    if sum(len(each) for own in passages.values() for each in own) > TOTAL_CHARS:
+        passages = _passages(workspace, paths, [])
+    most = _longest([len(each) for own in passages.values() for each in own])
+    blocks = [f"{old} is moved to {new}, unchanged" for old, new in moves.items()]
+    for path, own in passages.items():
+        listing = fenced("\n".join(clip(each, most) for each in own)) if own else "No line of text differs."
+        blocks.append(f"{path}{'' if path in workspace else ' is deleted'}\n{listing}")
+    return clip("\n".join(blocks), 2 * TOTAL_CHARS)
+
+
+def _moves(workspace: Workspace) -> dict[str, str]:
+    before = workspace.original
+    gone = {before.entry(path): path for path in workspace.changes if path not in workspace}
+    return {gone[entry]: path for path, entry in workspace.changes.items() if path not in before and entry in gone}
+
+
+def _that_fit(changed: list[Unit]) -> list[Unit]:
     whole, room = list[Unit](), FUNCTION_CHARS
     for unit in changed:
         if len(unit.text) <= room:
             whole.append(unit)
             room -= len(unit.text)
-    found, blocks = hunks(workspace), list[str]()
-    for path in sorted(workspace.changes):
+    return whole
+
+
+def _longest(sizes: list[int]) -> int:
+    """The most that one passage may take, for all to fit."""
+    room = TOTAL_CHARS
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - done)):
+            return max(share, LEAST_CHARS)
+        room -= size
+    return TOTAL_CHARS
+
+
+def _passages(workspace: Workspace, paths: list[str], whole: list[Unit]) -> dict[str, list[str]]:
+    found, passages = hunks(workspace), {}
+    for path in paths:
         edits = [edit for hunk in found if hunk.path == path for edit in hunk.edits]
-        rows = _marked(workspace, path, edits, [unit for unit in whole if unit.path == path])
-        listing = fenced(clip("\n".join(rows), FILE_CHARS)) if edits else "No line of text differs."
-        blocks.append(f"{path}{'' if path in workspace else ' is deleted'}\n{listing}")
-    return clip("\n".join(blocks), TOTAL_CHARS)
+        passages[path] = [*_marked(workspace, path, edits, [unit for unit in whole if unit.path == path])]
+    return passages
 
 
 def _marked(workspace: Workspace, path: str, edits: list[Edit], whole: list[Unit]) -> Iterator[str]:
+    """Each run of neighbouring lines."""
     old, new = _rows(workspace.original, path), _rows(workspace, path)
     added, removed = {line for edit in edits for line in edit.added}, {edit.added.start: edit.removed for edit in edits}
-    shown = {line for unit in whole for line in range(_with_comment(new, unit.start), unit.end + 1)}
+    shown = {line for unit in whole if edits for line in range(_with_comment(new, unit.start), unit.end + 1)}
     shown |= {line for edit in edits for line in range(edit.added.start - CONTEXT, edit.added.stop + CONTEXT)}
-    for line in sorted(shown):
-        yield from (f"-|{old[each - 1]}" for each in removed.get(line, ()))
-        if 1 <= line <= len(new):
-            yield f"{'+' if line in added else ''}{line}|{new[line - 1]}"
+
+    def rows(line: int) -> Iterator[str]:
+        yield from (f"-|{clip(old[each - 1], CHANGED_LINE_CHARS)}" for each in removed.get(line, ()))
+        if line in added:
+            yield f"+{line}|{clip(new[line - 1], CHANGED_LINE_CHARS)}"
+        elif 1 <= line <= len(new):
+            yield f"{line}|{clip(new[line - 1], OTHER_LINE_CHARS)}"
+
+    for _, run in groupby(enumerate(sorted(shown)), lambda pair: pair[1] - pair[0]):
+        yield "\n".join(row for _, line in run for row in rows(line))
 
 
 def _rows(side: Workspace, path: str) -> list[str]:

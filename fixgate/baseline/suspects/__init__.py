@@ -58,7 +58,9 @@ def _causes(groups: list[Group], suspects_of: Callable[[Group], list[Suspect]]) 
     if len(groups) < 2:
         return []
     ranked = {group[0].key: suspects_of(group) for group in groups[:MAX_RANKED]}
-    groups = merged(groups, lambda group: [(each.path, each.start) for each in ranked.get(group[0].key, [])[:1]])
+    # A file that cannot be loaded has run no function, so its first suspect is a mere guess.
+    firsts = {group[0].key: ranked[group[0].key][:1] for group in groups[:MAX_RANKED] if group[0].kind != "load"}
+    groups = merged(groups, lambda group: [(each.path, each.start) for each in firsts.get(group[0].key, [])])
     return [
         FailureGroup(
             tests=[case.key for case in sorted(group, key=lambda case: _holds_another(case, group))],

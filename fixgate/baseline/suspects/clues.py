@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from posixpath import basename
 
 from fixgate.core.results import Case, title
@@ -72,18 +73,24 @@ def test_source(workspace: Workspace, plan: ProjectPlan, case: Case) -> tuple[st
     paths = [case.group] if case.group in workspace else []
     named = [] if paths else workspace.glob("*_test.*")[:500]
     paths += [path for path in named if test_groups(plan, workspace, [path]) == [case.group]]
+    return next(((path, span) for path in paths if (span := _span(workspace, path, case))), None)
+
+
+def _span(workspace: Workspace, path: str, case: Case) -> range | None:
+    """Of several tests with that name, the one in which it failed, or else the first in its class."""
+    content, word = workspace.content(path), rf"{re.escape(title(case.id))}(?!\w)"
+    definitions = [re.compile(rf"\b(def|func) {word}"), re.compile(rf"\(\s*[\"'`]{word}[\"'`]")]
+    if failed := failing_lines(case, path):
+        spans = (_span_at(path, content, found) for each in definitions for found in islice(each.finditer(content), 50))
+        if span := next((span for span in spans if any(line in span for line in failed)), None):
+            return span
     owner = "".join(re.findall(r"::(\w+)::\w+$", case.id.partition("[")[0]))
-    return next(((path, span) for path in paths if (span := _span(workspace, path, title(case.id), owner))), None)
-
-
-def _span(workspace: Workspace, path: str, name: str, owner: str) -> range | None:
-    content = workspace.content(path)
     start = max(content.find(f"class {owner}"), 0) if owner else 0
-    word = rf"{re.escape(name)}(?!\w)"
-    patterns = (rf"\b(def|func) {word}", rf"\(\s*[\"'`]{word}[\"'`]", rf"(?<!\w){word}")
-    found = next(filter(None, (re.compile(pattern).search(content, start) for pattern in patterns)), None)
-    if found is None:
-        return None
+    matches = (each.search(content, start) for each in (*definitions, re.compile(rf"(?<!\w){word}")))
+    return next((_span_at(path, content, found) for found in matches if found), None)
+
+
+def _span_at(path: str, content: str, found: re.Match[str]) -> range:
     at, code = content.count("\n", 0, found.start()) + 1, parse(path, content)
     kinds = (*tree.FUNCTIONS, *tree.CALLS)
     for node in [node for node in (code.on([at]) if code else ()) if node.type in kinds and tree.line(node) == at][:1]:
