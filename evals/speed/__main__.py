@@ -66,7 +66,6 @@ def middle(timings: list[Timing], figure: str) -> float:
 def against_the_peer(ours: Ours, peer: Peer, small: Path, rounds: int) -> Iterator[Row]:
     mine, theirs = in_turn(rounds, lambda: ours.fix(small, SCRIPT), lambda: peer.fix(PEER_SCRIPT))
     yield Row("Start to the gate, verified", middle(mine, "seconds"), "s", 0.45, middle(theirs, "seconds"))
-    their_call = peer.fix(COMMANDS).turn_ms()
     edits = [[call("edit_file", path="notes.txt", old=f"line {at} of", new=f"row {at} of")] for at in range(CALLS)]
     kinds = {
         "A read": (
@@ -76,8 +75,13 @@ def against_the_peer(ours: Ours, peer: Peer, small: Path, rounds: int) -> Iterat
         "An edit": (0.2, [[DIAGNOSE], *edits, FIX]),
         "A command": (0.4, [*([call("run_command", command=each)] for each in COMMANDS), FIX]),
     }
-    for name, (goal, turns) in kinds.items():
-        yield Row(name, ours.fix(small, turns).turn_ms(), "ms", goal, their_call)
+    calls = [
+        [peer.fix(COMMANDS).turn_ms(), *(ours.fix(small, turns).turn_ms() for _, turns in kinds.values())]
+        for _ in range(rounds)
+    ]
+    their_call, *our_calls = map(statistics.median, zip(*calls, strict=True))
+    for (name, (goal, _)), our_call in zip(kinds.items(), our_calls, strict=True):
+        yield Row(name, our_call, "ms", goal, their_call)
     yield Row("Peak memory", middle(mine, "peak_mib"), "MiB", 0.6, middle(theirs, "peak_mib"))
     mine, theirs = in_turn(
         rounds, lambda: timed([ours.program, "--help"]), lambda: timed([peer.program, "--help"], env=peer.env)

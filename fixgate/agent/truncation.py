@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fixgate.agent.messages import Message
@@ -23,7 +24,12 @@ class PromptSize(NamedTuple):
 
 def count_words(view: Sequence[Message], tools: Sequence[dict[str, Any]]) -> int:
     texts = [json.dumps(tools), *(message["content"] for message in view if message["role"] != "assistant")]
-    return sum(len(_WORD.findall(text)) for text in texts)
+    return sum(map(_words_in, texts))
+
+
+@lru_cache(maxsize=256)  # Each request repeats nearly all of the last.
+def _words_in(text: str) -> int:
+    return len(_WORD.findall(text))
 
 
 def was_cut(size: PromptSize, earlier: Sequence[PromptSize]) -> bool:
