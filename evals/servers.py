@@ -1,6 +1,7 @@
 """A server in a process of its own, for benchmarks and tests."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -41,8 +42,10 @@ class Server:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return int(free.getsockname()[1])
+    """Below those that the system hands out, or another socket could be given it while the server starts."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := 10_000 + secrets.randbelow(22_000))):
+            return port
 
 
 def listens(port: int) -> bool:

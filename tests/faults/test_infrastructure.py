@@ -92,7 +92,7 @@ def test_a_real_engine_is_restarted_under_a_running_thread(model, fix, monkeypat
 
 @pytest.mark.docker
 def test_containers_are_removed_under_the_model_and_under_the_verifier(home, model, fix, monkeypatch):
-    model.say(TEST, [DIAGNOSE, edit(), *TEST], [SUBMIT])
+    model.say(TEST, [DIAGNOSE, edit(), call("run_tests")], [SUBMIT])
     before_reply(model, 2, lambda: remove_containers(home))
     green_run, faults = suite.GreenRun, [remove_containers]
     monkeypatch.setattr(suite, "GreenRun", lambda *args: (faults and faults.pop()(home), green_run(*args))[1])
