@@ -1,6 +1,5 @@
 """What is run: the samples and the real bugs."""
 
-import ast
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 
 from evals import release_pairs
 from fixgate.core.git import Git
+from fixgate.core.python_source import parse_module
 from fixgate.core.samples import samples
 
 
@@ -56,7 +56,7 @@ def without_tests(source: bytes, names: Sequence[str]) -> bytes:
     """`names` are like `test_a` or `TestB::test_c`."""
     rows, spans = source.splitlines(keepends=True), []
     for name in set(names):
-        found: list[Any] = [ast.parse(source)]
+        found: list[Any] = [parse_module(source)]
         for part in name.split("::"):
             found = [node for holder in found for node in holder.body if getattr(node, "name", None) == part]
         if not found:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fixgate.agent.messages import Call, Message, call_id, replied
+from fixgate.core.python_source import parse_expression
 from fixgate.tools.toolbox import TOOLS
 
 MAX_CHARS, MAX_TRIES = 200_000, 200
@@ -120,7 +121,7 @@ def _keywords(text: str, at: int) -> tuple[Any, int]:
     """The arguments of `name(path="a.py")` or `name({"path": "a.py"})`. They are read as literals, never run."""
     for close in list(re.finditer(r"\)", text[at : at + 20_000]))[:MAX_TRIES]:
         with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-            call = ast.parse(f"f{text[at : at + close.end()]}", mode="eval").body
+            call = parse_expression(f"f{text[at : at + close.end()]}")
             if isinstance(call, ast.Call):
                 args = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
                 given = _value(text[at + 1 :].lstrip(), 0)[0] if call.args else args

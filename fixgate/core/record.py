@@ -12,6 +12,7 @@ from typing import Any, cast
 from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
 
 from fixgate.core.errors import UsageError
+from fixgate.core.python_source import parse_module
 
 
 class Record(BaseModel):
@@ -30,7 +31,7 @@ class Record(BaseModel):
 
 def _attribute_docstrings(record: type[Record]) -> dict[str, str]:
     classes = [each for each in reversed(record.__mro__) if issubclass(each, Record)]
-    bodies = [cast(ast.ClassDef, ast.parse(dedent(inspect.getsource(each))).body[0]).body for each in classes]
+    bodies = [cast(ast.ClassDef, parse_module(dedent(inspect.getsource(each))).body[0]).body for each in classes]
     return {
         ast.unparse(field.target): inspect.cleandoc(ast.literal_eval(after.value))
         for body in bodies

@@ -1,6 +1,5 @@
 """Each role's tools, their schemas, and carrying out one call."""
 
-import ast
 import inspect
 import json
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 
 from fixgate.core.data import parse_json
 from fixgate.core.errors import Refused, first_problem
+from fixgate.core.python_source import parse_literal
 from fixgate.core.text import clip, plain, storable
 from fixgate.tools.base import RESULT_CHARS, Tool, Turn
 from fixgate.tools.concluding import GiveUp, GiveUpFix, ReportDiagnosis, SubmitFix, SubmitTest
@@ -105,7 +105,7 @@ def _coerced(value: Any, schema: dict[str, Any]) -> Any:
 
 
 def _literal(text: str) -> Any:
-    for parse in (parse_json, ast.literal_eval):
+    for parse in (parse_json, parse_literal):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             if isinstance(value := parse(text.strip()), list | dict):
                 return json.loads(storable(json.dumps(value, ensure_ascii=False)))

@@ -10,6 +10,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from fixgate.core.data import dig, items, strings, table
+from fixgate.core.python_source import parse_module
 from fixgate.toolchains.manifests import read_ini, read_toml
 from fixgate.toolchains.python.requirements import ALL, RequirementSet, read_file, read_lines, read_table
 from fixgate.workspace.tree import Workspace
@@ -148,7 +149,7 @@ class Declarations:
 def _setup_arguments(source: str) -> dict[str, Any]:
     """The literal arguments of `setup()`. The file is the repository's code, so it is never run on the host."""
     try:
-        tree = ast.parse(source)
+        tree = parse_module(source)
     except (SyntaxError, ValueError, RecursionError):
         return {}
     assigned = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from fixgate.core.data import items, parse_toml, strings
+from fixgate.core.python_source import parse_module
 from fixgate.toolchains.packages import Declared, Manifest, flattened
 from fixgate.toolchains.python.requirements import name_of, requirement, table_row
 
@@ -112,7 +113,7 @@ def _ini(content: str) -> Manifest:
 def _setup_py(content: str) -> Manifest:
     """It is code, so only literal lists may change: those given to `setup()`, at once or through a name."""
     try:
-        tree = ast.parse(content)
+        tree = parse_module(content)
     except (SyntaxError, RecursionError) as error:
         raise ValueError(str(error)) from None
     assigned = {ast.unparse(node.targets[0]): node for node in tree.body if isinstance(node, ast.Assign)}

@@ -7,6 +7,7 @@ import re
 from fixgate.core.data import items
 from fixgate.core.errors import Refused
 from fixgate.core.probe import Script
+from fixgate.core.python_source import parse_module
 from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.sandbox.protocol import ExecResult
@@ -85,7 +86,7 @@ class PythonScripts(Scripts):
 def _parsed(text: str) -> ast.Module:
     """Empty if it cannot be read here. The sandbox's Python may be newer."""
     try:
-        return ast.parse(text)
+        return parse_module(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])
 

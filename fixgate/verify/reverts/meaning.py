@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from fixgate.core.python_source import parse_module
 from fixgate.verify.reverts.words import DEDENT, INDENT, Words
 
 MAX_WORDS = 80
@@ -39,7 +40,7 @@ def meaning(row: Sequence[str], known: Mapping[str, str]) -> str:
     text = " ".join(spelled).rstrip(" :{,")
     for form in (text, f"{{{text}}}", f"{text}: pass") if len(words) <= MAX_WORDS else ():
         try:
-            return ast.dump(_Canonical().visit(ast.parse(form)))
+            return ast.dump(_Canonical().visit(parse_module(form)))
         except (SyntaxError, ValueError, ArithmeticError):
             continue
     return text

@@ -1,6 +1,5 @@
 """A file as the words that decide what it does, so that another layout or spelling is no difference."""
 
-import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from functools import cached_property
 from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
+from fixgate.core.python_source import parse_literal
 from fixgate.workspace.history.compare import Difference, differences
 
 _STRING = r'"""[\s\S]*?"""|' + r"'''[\s\S]*?'''|`[^`]*`|" + r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
@@ -116,7 +116,7 @@ def _spelled(match: re.Match[str]) -> str:
         return '"' + re.sub(r"\\(['\"])", r"\1", match[0].strip(match[0][0]))
     if match.lastgroup == "number":
         with suppress(SyntaxError, ValueError):
-            return str(ast.literal_eval(match[0]))
+            return str(parse_literal(match[0]))
     return match[0]
 
 
