@@ -3,9 +3,11 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+T = TypeVar("T")
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -77,6 +79,16 @@ def clip(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[... {len(text) - 2 * half} characters dropped ...]\n{text[-half:]}"
+
+
+def fitting(items: Iterable[T], room: int, size: Callable[[T], int]) -> list[T]:
+    """In order, each that there is still room for."""
+    kept: list[T] = []
+    for each in items:
+        if size(each) <= room:
+            kept.append(each)
+            room -= size(each)
+    return kept
 
 
 def fenced(text: str, language: str = "") -> str:

@@ -75,15 +75,15 @@ def differences(seen: Comparison) -> str:
     changed = [row for row in list(unified_diff(before, after, n=0, lineterm=""))[2:] if not row.startswith("@@")]
     if changed:
         rows = clip("\n".join(changed), DIFFERENCE_CHARS)
-        return f"{head}\nLines that differ (- without the fix, + with it):\n{rows}{_unchanged(seen)}"
+        rest = "" if seen.after.passed else _unchanged(set(before), after)
+        return f"{head}\nLines that differ (- without the fix, + with it):\n{rows}{rest}"
     same = f"{head}\nIts output is the same on both sides"
     return f"{same}." if seen.after.passed else f"{same}:\n{what_happened(seen.after)}"
 
 
-def _unchanged(seen: Comparison) -> str:
+def _unchanged(before: set[str], after: list[str]) -> str:
     """What a fix leaves wrong is wrong on both sides alike."""
-    before = set(steady_lines(seen.before))
-    rows = [] if seen.after.passed else [row for row in steady_lines(seen.after) if row.strip() and row in before]
+    rows = [row for row in after if row.strip() and row in before]
     return "\nLines on both sides:\n" + clip("\n".join(rows), SHOWN_CHARS) if rows else ""
 
 

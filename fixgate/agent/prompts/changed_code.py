@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from fixgate.baseline.suspects.units import Unit
-from fixgate.core.text import clip, fenced, lines
+from fixgate.core.text import clip, fenced, fitting, lines
 from fixgate.workspace.hunks import CONTEXT, Edit, hunks
 from fixgate.workspace.tree import Workspace
 
@@ -17,7 +17,8 @@ def changed_code(workspace: Workspace, changed: Sequence[Unit]) -> str:
     """What does not fit is cut from the longest passages, as the line that matters is often a short change."""
     moves = _moves(workspace)
     paths = sorted(workspace.changes.keys() - {*moves, *moves.values()})
-    passages = _passages(workspace, paths, _that_fit([unit for unit in changed if unit.path in paths]))
+    whole = fitting((unit for unit in changed if unit.path in paths), FUNCTION_CHARS, lambda unit: len(unit.text))
+    passages = _passages(workspace, paths, whole)
     if sum(len(each) for own in passages.values() for each in own) > TOTAL_CHARS:
         passages = _passages(workspace, paths, [])
     most = _longest([len(each) for own in passages.values() for each in own])
@@ -32,15 +33,6 @@ def _moves(workspace: Workspace) -> dict[str, str]:
     before = workspace.original
     gone = {before.entry(path): path for path in workspace.changes if path not in workspace}
     return {gone[entry]: path for path, entry in workspace.changes.items() if path not in before and entry in gone}
-
-
-def _that_fit(changed: list[Unit]) -> list[Unit]:
-    whole, room = list[Unit](), FUNCTION_CHARS
-    for unit in changed:
-        if len(unit.text) <= room:
-            whole.append(unit)
-            room -= len(unit.text)
-    return whole
 
 
 def _longest(sizes: list[int]) -> int:

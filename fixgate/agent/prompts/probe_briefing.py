@@ -10,7 +10,7 @@ from fixgate.baseline.suspects.clues import source_files
 from fixgate.baseline.suspects.units import Unit, changed_units, units
 from fixgate.core.probe import Probe
 from fixgate.core.task import Task
-from fixgate.core.text import clip, some
+from fixgate.core.text import clip, fitting, some
 from fixgate.store.probing import probe_of
 from fixgate.store.thread import DECISION, Thread
 from fixgate.tools.excerpts import code_excerpt, excerpt, joined
@@ -43,15 +43,6 @@ def probe_briefing(thread: Thread, workspace: Workspace) -> str:
     return "".join(f"\n# {title}\n{body}\n" for title, body in sections.items() if body)
 
 
-def _within(chars: int, blocks: Iterable[str]) -> list[str]:
-    kept: list[str] = []
-    for each in blocks:
-        if len(each) <= chars:
-            kept.append(each)
-            chars -= len(each)
-    return kept
-
-
 def _names(found: Iterable[Unit]) -> list[str]:
     """A special method is used by the name of its class."""
     special = r"\.(__\w+__|constructor)$"
@@ -77,7 +68,7 @@ def _callers(task: Task, workspace: Workspace, changed: list[Unit]) -> list[tupl
 
 
 def _shown_callers(callers: list[tuple[Unit, str]]) -> str:
-    shown = _within(CALLER_CHARS, (block for _, block in callers))
+    shown = fitting((block for _, block in callers), CALLER_CHARS, len)
     others = list(dict.fromkeys(unit.symbol for unit, block in callers if block not in shown))
     return joined(shown) + (f"\nAlso: {some(others, NAMED_CALLERS)}" if others else "")
 
@@ -93,10 +84,10 @@ def _documentation(workspace: Workspace, changed: list[Unit], callers: list[tupl
     """A short README whole, and where other documents name the changed code or the public code that calls it."""
     paths = sorted(workspace.glob(*_DOCUMENTS), key=len)[:200]
     readme = [path for path in paths if path.startswith("README")][:1]
-    whole = _within(README_CHARS, (excerpt(workspace, path, range(1, 10**6), 10**6) for path in readme))
+    whole = fitting((excerpt(workspace, path, range(1, 10**6), 10**6) for path in readme), README_CHARS, len)
     others = [path for path in paths if not (whole and path in readme)]
     names = _names([*changed, *(unit for unit, _ in callers)])[:12]
-    return "\n".join(whole + _within(MENTION_CHARS, _mentions(workspace, others, names)))
+    return "\n".join(whole + fitting(_mentions(workspace, others, names), MENTION_CHARS, len))
 
 
 def _mentions(workspace: Workspace, paths: list[str], names: list[str]) -> Iterator[str]:
