@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 
 from fixgate.baseline.intake import capture_project
+from fixgate.core.project_plan import InstallStep, Recipe
 from fixgate.core.request import Request
 from fixgate.core.settings import Settings
-from fixgate.core.task import InstallStep, Recipe
 from fixgate.recipe.sandboxes import plan_for, sandboxes_of
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.sandbox.engine.connection import INSTALLATION_LABEL

@@ -9,9 +9,9 @@ from fixgate.baseline.runs import BaselineRuns
 from fixgate.baseline.triage import first_report
 from fixgate.core.activity import emit
 from fixgate.core.errors import InstallFailed, NeedsHuman, ServiceFailed
+from fixgate.core.project_plan import ProjectPlan, SetupStep
 from fixgate.core.request import Request
 from fixgate.core.results import Report
-from fixgate.core.task import ProjectPlan, SetupStep
 from fixgate.core.text import gist, plain
 from fixgate.recipe.projects import Located
 from fixgate.recipe.sandboxes import plan_for, prepare

@@ -8,8 +8,9 @@ from fixgate.baseline.reasons import BaselineStop, stop
 from fixgate.baseline.runs import BaselineRuns
 from fixgate.core.activity import emit
 from fixgate.core.errors import UsageError
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Policy
-from fixgate.core.task import Hidden, ProjectPlan
+from fixgate.core.task import Hidden
 from fixgate.recipe.ownership import test_groups
 from fixgate.testing.selection import first_selection
 from fixgate.toolchains.protocol import Selection

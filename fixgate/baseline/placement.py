@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.recipe.ownership import test_groups
 from fixgate.toolchains.registry import TOOLCHAINS, toolchain_of
 from fixgate.workspace.tree import Workspace

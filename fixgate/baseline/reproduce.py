@@ -15,9 +15,10 @@ from fixgate.baseline.suspects import rank_by_report
 from fixgate.baseline.targets import with_static_targets, with_targets
 from fixgate.baseline.triage import triage
 from fixgate.core.errors import NeedsHuman, Refused, UsageError
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.request import ProjectSettings, Request
 from fixgate.core.results import Report
-from fixgate.core.task import Draft, ProjectPlan, Scope, Task
+from fixgate.core.task import Draft, Scope, Task
 from fixgate.core.text import gist, some
 from fixgate.recipe.dependencies.files import with_dependency_files
 from fixgate.sandbox.pool import Sandboxes

@@ -8,8 +8,9 @@ from fixgate.baseline.kept_runs import KeptRun, kept_results, refreshed
 from fixgate.baseline.reasons import stop
 from fixgate.core.activity import emit
 from fixgate.core.errors import NeedsHuman
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report
-from fixgate.core.task import Limits, ProjectPlan
+from fixgate.core.task import Limits
 from fixgate.testing.crashes import run_past_crashes
 from fixgate.testing.selection import can_pick, first_selection, narrowed
 from fixgate.testing.tester import Tester

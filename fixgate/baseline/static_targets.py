@@ -6,10 +6,11 @@ from contextlib import closing
 
 from fixgate.baseline.suspects.units import units
 from fixgate.core.activity import emit
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.record import sha256
 from fixgate.core.results import Case, Report, Target
 from fixgate.core.static import StaticError, StaticTargets
-from fixgate.core.task import ProjectPlan, Suspect, Task
+from fixgate.core.task import Suspect, Task
 from fixgate.core.text import clip, some
 from fixgate.sandbox.pool import Sandboxes
 from fixgate.sandbox.project import ProjectSandbox, SandboxSpec

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from fixgate.baseline.causes.failure import Evidence, Failure
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case
-from fixgate.core.task import ProjectPlan
 from fixgate.toolchains.registry import find_all
 from fixgate.workspace.tree import Workspace
 

@@ -5,11 +5,12 @@ import json
 from typing import Any, Literal
 
 from fixgate import __version__
+from fixgate.core.project_plan import PlannedService
 from fixgate.core.recipe import Origin
 from fixgate.core.record import Record
 from fixgate.core.request import Backend, ProjectSettings
 from fixgate.core.review import Change, Credit, Decision, Diagnosis, Review, Submission, Usage, Verdict
-from fixgate.core.task import Incident, Limits, PlannedService, Repro, Scope, Task
+from fixgate.core.task import Incident, Limits, Repro, Scope, Task
 from fixgate.export.embedding import embedded
 from fixgate.store.thread import Thread
 from fixgate.workspace.tree import Workspace

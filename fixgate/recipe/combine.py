@@ -4,7 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Iterable
 
-from fixgate.core.task import ProjectPlan, Recipe, RuntimeLayer, Suite
+from fixgate.core.project_plan import ProjectPlan, Recipe, RuntimeLayer, Suite
 from fixgate.recipe.system import BASICS
 from fixgate.sandbox.project import exports, literal
 from fixgate.toolchains.registry import TOOLCHAINS

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.toolchains.registry import TOOLCHAINS, toolchain_of
 from fixgate.workspace.tree import Workspace
 

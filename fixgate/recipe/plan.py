@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fixgate.core.errors import NeedsHuman, UsageError
-from fixgate.core.task import ProjectPlan, Recipe, Source
+from fixgate.core.project_plan import ProjectPlan, Recipe
+from fixgate.core.task import Source
 from fixgate.recipe.combine import combined
 from fixgate.recipe.lookup import find_recipe
 from fixgate.recipe.projects import Located, find_projects, passed_over

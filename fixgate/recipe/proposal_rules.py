@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from fixgate.core.errors import Refused
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.text import some
 from fixgate.store.recipes import Proposal
 from fixgate.toolchains import shell

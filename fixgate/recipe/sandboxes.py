@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from functools import cache
 
 from fixgate.core.activity import emit
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.request import ProjectSettings, Request
 from fixgate.core.settings import load_limits
-from fixgate.core.task import Limits, ProjectPlan
+from fixgate.core.task import Limits
 from fixgate.recipe.dependencies.environment import CandidateEnvironments
 from fixgate.recipe.plan import make_plan
 from fixgate.sandbox.environment import open_backend

@@ -6,8 +6,8 @@ Each is what the settings give, or else what the repository's own files say.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from fixgate.core.project_plan import InstallStep, PlannedService, ProjectPlan, SetupStep
 from fixgate.core.recipe import WORK_VARIABLE, Origin, Stated
-from fixgate.core.task import InstallStep, PlannedService, ProjectPlan, SetupStep
 from fixgate.core.text import some
 from fixgate.recipe.found import FoundRecipe
 from fixgate.recipe.system import BASICS, system_packages

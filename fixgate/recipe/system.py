@@ -2,7 +2,7 @@
 
 import shlex
 
-from fixgate.core.task import InstallStep
+from fixgate.core.project_plan import InstallStep
 
 _APT = """
 [ -n "$FIXGATE_IN_IMAGE" ] || exit 0

@@ -8,9 +8,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.recipe import Origin, Service
 from fixgate.core.request import ProjectSettings
-from fixgate.core.task import ProjectPlan
 from fixgate.core.text import visible
 from fixgate.recipe.surroundings import GIVEN
 

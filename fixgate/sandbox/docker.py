@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
-from fixgate.core.task import Limits, PlannedService
+from fixgate.core.project_plan import PlannedService
+from fixgate.core.task import Limits
 from fixgate.sandbox.channel import SHELL, Channel
 from fixgate.sandbox.container import DEPS, SCRATCH, WORK, ContainerSandbox
 from fixgate.sandbox.engine.connection import asking

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from fixgate.core.activity import emit
 from fixgate.core.errors import InstallFailed
+from fixgate.core.project_plan import InstallStep, Recipe, RuntimeLayer
 from fixgate.core.record import canonical, sha256
 from fixgate.core.request import Backend as BackendName
-from fixgate.core.task import InstallStep, Recipe, RuntimeLayer
 from fixgate.core.text import plain
 from fixgate.sandbox.access import HostSettings, IndexAccess
 from fixgate.sandbox.container import ContainerSandbox

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from fixgate.core.activity import check_cancelled
 from fixgate.core.errors import UsageError
-from fixgate.core.task import Limits, PlannedService
+from fixgate.core.project_plan import PlannedService
+from fixgate.core.task import Limits
 from fixgate.sandbox.access import HostSettings
 from fixgate.sandbox.output import Output
 from fixgate.sandbox.protocol import SIGNALLED, Capacity, ExecResult, Sandbox, Stat, Watcher, base_env

@@ -13,9 +13,10 @@ from typing import Generic, Protocol, TypeVar
 from fixgate.core.activity import check_cancelled, emit
 from fixgate.core.background import Background
 from fixgate.core.errors import FixgateError, NeedsHuman, SandboxLost, Unavailable
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.request import Backend as BackendName
 from fixgate.core.review import Verdict
-from fixgate.core.task import Limits, ProjectPlan, Task
+from fixgate.core.task import Limits, Task
 from fixgate.sandbox.access import HostSettings
 from fixgate.sandbox.environment import EnvironmentBuilder, WouldWait, open_backend
 from fixgate.sandbox.project import EditingSandbox, ProjectSandbox, SandboxSpec, Started

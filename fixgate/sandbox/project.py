@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fixgate.core.errors import SandboxLost
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Cut
-from fixgate.core.task import Limits, ProjectPlan
+from fixgate.core.task import Limits
 from fixgate.sandbox.protocol import KILLED, Backend, ExecResult, Sandbox, Stat, Watcher
 from fixgate.workspace.paths import matcher
 from fixgate.workspace.tree import Workspace

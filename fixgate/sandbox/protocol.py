@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from fixgate.core.task import Limits, PlannedService
+from fixgate.core.project_plan import PlannedService
+from fixgate.core.task import Limits
 from fixgate.sandbox.services.rules import Services
 from fixgate.workspace.baseline import File
 

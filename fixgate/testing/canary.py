@@ -5,8 +5,8 @@ import string
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Policy, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.testing.crashes import run_past_crashes
 from fixgate.testing.suite import suites_of
 from fixgate.testing.tester import Tester

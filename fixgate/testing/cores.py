@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from fixgate.core.activity import cancellable
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Report
-from fixgate.core.task import Limits, ProjectPlan
+from fixgate.core.task import Limits
 from fixgate.sandbox.lanes import has_lanes, lanes
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.toolchains.parallel import competed, serially

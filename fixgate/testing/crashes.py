@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.testing.selection import can_avoid
 from fixgate.testing.tester import Tester
 from fixgate.toolchains.protocol import Selection

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report
-from fixgate.core.task import Limits, ProjectPlan
+from fixgate.core.task import Limits
 from fixgate.toolchains.protocol import Selection
 from fixgate.toolchains.registry import runner_of
 

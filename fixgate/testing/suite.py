@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.recipe.ownership import project_of
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.testing.cores import SuiteRun, run_suites

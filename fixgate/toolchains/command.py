@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report, Strength
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.sandbox.protocol import NOT_EXECUTABLE, NOT_FOUND, SIGNALLED, ExecResult
 from fixgate.toolchains.events import parse_events

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from fixgate.core.errors import UsageError
-from fixgate.core.task import ProjectPlan, Recipe
+from fixgate.core.project_plan import ProjectPlan, Recipe
 from fixgate.sandbox.access import HostSettings
 from fixgate.toolchains import shell
 from fixgate.toolchains.command import Command

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fixgate.core.project_plan import Recipe
 from fixgate.core.recipe import Stated
-from fixgate.core.task import Recipe
 from fixgate.workspace.tree import Workspace
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.recipe import Stated
 from fixgate.core.request import ProjectSettings
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan, Source
+from fixgate.core.task import Source
 from fixgate.sandbox.access import HostSettings
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.toolchains.devtools.checker import Checker

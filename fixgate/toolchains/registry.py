@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 
-from fixgate.core.task import Suite
+from fixgate.core.project_plan import Suite
 from fixgate.sandbox.access import HostSettings
 from fixgate.toolchains.generic import Generic
 from fixgate.toolchains.go.toolchain import Go

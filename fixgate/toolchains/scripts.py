@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fixgate.core.probe import Script
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.sandbox.protocol import ExecResult
 from fixgate.workspace.tree import Workspace

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import get_args
 
 from fixgate.core.errors import Refused
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Outcome, Policy, Report, collapsed, one_of_each
-from fixgate.core.task import ProjectPlan, Task
+from fixgate.core.task import Task
 from fixgate.core.text import clip, count, plain, some
 from fixgate.recipe.ownership import project_of, test_groups
 from fixgate.sandbox.project import ProjectSandbox

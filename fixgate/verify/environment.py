@@ -3,9 +3,9 @@
 import re
 
 from fixgate.baseline.causes import Cause, Causes, find_causes, in_words
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Policy, Report
 from fixgate.core.review import Flag, Problem
-from fixgate.core.task import ProjectPlan
 from fixgate.core.text import clip, some
 from fixgate.toolchains.protocol import PatternKind
 from fixgate.toolchains.registry import find_all

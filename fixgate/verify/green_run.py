@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report
-from fixgate.core.task import ProjectPlan, Task
+from fixgate.core.task import Task
 from fixgate.recipe.ownership import project_of
 from fixgate.testing.canary import CanaryOutcome, CanaryRunner, Watched
 from fixgate.testing.diff import compare_results

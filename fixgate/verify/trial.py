@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from fixgate.baseline.causes import Causes
 from fixgate.core.activity import emit, together
 from fixgate.core.errors import SandboxLost, Unavailable
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Cut, Policy, Report, tally
 from fixgate.core.review import Verdict
-from fixgate.core.task import ProjectPlan
 from fixgate.core.text import count, some
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.testing.diff import compare_results

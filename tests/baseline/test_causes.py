@@ -6,9 +6,9 @@ from fixgate.api.wording import not_counted
 from fixgate.baseline.causes import find_causes
 from fixgate.baseline.reasons import GREEN, BaselineStop
 from fixgate.baseline.triage import first_report, triage
+from fixgate.core.project_plan import PlannedService
 from fixgate.core.request import ProjectSettings
 from fixgate.core.results import WHOLE_SUITE, Case
-from fixgate.core.task import PlannedService
 from support.projects import CALC, plan_of, workspace
 from support.scripted_tester import FILE, failed, full, passed, report, unloadable
 from support.seeded import baseline_runs, make_task

@@ -8,9 +8,9 @@ from fixgate.baseline.intake import capture_project
 from fixgate.baseline.proposals.narrowing import check_run
 from fixgate.baseline.proposals.steps import check_steps
 from fixgate.core.errors import Refused
+from fixgate.core.project_plan import SetupStep
 from fixgate.core.request import Request
 from fixgate.core.results import WHOLE_SUITE, Case, Report, tally
-from fixgate.core.task import SetupStep
 from fixgate.recipe.sandboxes import project_spec, sandboxes_of
 from fixgate.store.recipes import Proposal
 from fixgate.store.thread import SuiteRun

@@ -10,7 +10,8 @@ from contextvars import copy_context
 import pytest
 
 from fixgate.core.activity import Cancelled, cancellable
-from fixgate.core.task import InstallStep, Limits, Recipe
+from fixgate.core.project_plan import InstallStep, Recipe
+from fixgate.core.task import Limits
 from fixgate.sandbox.environment import open_backend
 from fixgate.sandbox.output import KEPT_BYTES
 from fixgate.toolchains.registry import host_settings

@@ -8,7 +8,8 @@ import pytest
 
 from fixgate.core.activity import listening
 from fixgate.core.errors import NeedsHuman, SandboxLost
-from fixgate.core.task import InstallStep, Limits, Recipe
+from fixgate.core.project_plan import InstallStep, Recipe
+from fixgate.core.task import Limits
 from fixgate.sandbox.docker import DockerBackend
 from support.projects import changed, workspace
 from support.running import builder, containers, eventually

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.task import Limits, Recipe
+from fixgate.core.project_plan import Recipe
+from fixgate.core.task import Limits
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.sandbox.dockerfile.ignore import build_context
 from fixgate.sandbox.dockerfile.needs import build_failure, needs_buildkit, refuse_privileges

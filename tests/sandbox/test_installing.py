@@ -11,8 +11,9 @@ import pytest
 
 from fixgate.core.activity import listening
 from fixgate.core.errors import InstallFailed
+from fixgate.core.project_plan import InstallStep, Recipe
 from fixgate.core.settings import Settings
-from fixgate.core.task import InstallStep, Limits, Recipe
+from fixgate.core.task import Limits
 from fixgate.sandbox.access import IndexAccess
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.sandbox.progress import Progress

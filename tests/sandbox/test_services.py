@@ -10,7 +10,8 @@ import docker
 import pytest
 
 from fixgate.core.errors import SandboxLost, ServiceFailed
-from fixgate.core.task import Limits, PlannedService, ProjectPlan, Recipe
+from fixgate.core.project_plan import PlannedService, ProjectPlan, Recipe
+from fixgate.core.task import Limits
 from fixgate.recipe.sandboxes import sandboxes_of
 from fixgate.sandbox.reaper import OWNER_LABEL
 from fixgate.sandbox.services import forwarder, readiness
@@ -209,7 +210,8 @@ def test_services_count_against_the_cap_and_work_that_needs_two_sandboxes_finish
 @pytest.mark.parametrize("with_reaper", [True, False])
 def test_services_do_not_outlive_their_owner(home, with_reaper):
     script = f"""
-from fixgate.core.task import Limits, PlannedService
+from fixgate.core.project_plan import PlannedService
+from fixgate.core.task import Limits
 from fixgate.sandbox import owned
 from fixgate.sandbox.docker import DockerBackend
 from fixgate.store.home import Home

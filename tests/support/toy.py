@@ -4,8 +4,8 @@ import re
 
 import tree_sitter_python
 
+from fixgate.core.project_plan import ProjectPlan, Recipe
 from fixgate.core.results import Case
-from fixgate.core.task import ProjectPlan, Recipe
 from fixgate.sandbox.access import HostSettings
 from fixgate.toolchains.devtools.command import CommandTool
 from fixgate.toolchains.protocol import Canary, Toolchain

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fixgate.core.task import ProjectPlan, Recipe
+from fixgate.core.project_plan import ProjectPlan, Recipe
 from fixgate.toolchains.node.filters import command_for
 from fixgate.toolchains.protocol import Selection
 

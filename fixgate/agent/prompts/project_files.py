@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from fixgate.core.task import ProjectPlan, Task
+from fixgate.core.project_plan import ProjectPlan
+from fixgate.core.task import Task
 from fixgate.core.text import clip, fenced, some
 from fixgate.recipe.proposal import fixed_keys
 from fixgate.toolchains.registry import TOOLCHAINS

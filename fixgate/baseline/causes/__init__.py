@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from fixgate.baseline.causes import connections, files, language, system, variables
 from fixgate.baseline.causes.failure import Evidence, Failure
 from fixgate.baseline.causes.wording import Cause, in_words
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case
-from fixgate.core.task import ProjectPlan
 from fixgate.toolchains.registry import find_all
 from fixgate.workspace.tree import Workspace
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fixgate.baseline.causes.failure import Failure, misspelt
 from fixgate.baseline.causes.wording import Cause
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.toolchains.registry import find_all
 
 

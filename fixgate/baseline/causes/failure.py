@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, title
-from fixgate.core.task import ProjectPlan
 from fixgate.recipe.ownership import project_of
 from fixgate.toolchains.protocol import PatternKind
 from fixgate.toolchains.registry import TOOLCHAINS, find_all, toolchain_of, without

@@ -4,9 +4,10 @@ import secrets
 
 from fixgate.baseline.captured import Captured, GivenRepro
 from fixgate.core.errors import NeedsHuman
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.request import Request
 from fixgate.core.results import Policy
-from fixgate.core.task import Limits, ProjectPlan, Scope, Task
+from fixgate.core.task import Limits, Scope, Task
 from fixgate.store.blobs import Blobs
 from fixgate.store.thread import BrokenBaseline, SuiteRun
 from fixgate.toolchains.protocol import Project

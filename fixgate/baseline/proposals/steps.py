@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from fixgate.core.errors import Refused
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.text import clip, some
 from fixgate.recipe.proposal_rules import has_inline_code
 from fixgate.sandbox.pool import Sandboxes

@@ -10,8 +10,9 @@ from fixgate.baseline.proposals.narrowing import check_run
 from fixgate.baseline.proposals.steps import check_steps
 from fixgate.baseline.reproduce import LacksRepro, reproduce
 from fixgate.core.errors import NeedsHuman, NoBaseImage, Refused, UsageError
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.request import Request
-from fixgate.core.task import ProjectPlan, Task
+from fixgate.core.task import Task
 from fixgate.recipe.plan import make_plan
 from fixgate.recipe.proposal import with_recipe
 from fixgate.recipe.proposal_rules import check_proposal

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 from posixpath import basename
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, title
-from fixgate.core.task import ProjectPlan, Scope, Suspect, Task
+from fixgate.core.task import Scope, Suspect, Task
 from fixgate.core.text import lines
 from fixgate.recipe.ownership import test_groups
 from fixgate.toolchains.parsing import language_of, parse

@@ -4,8 +4,9 @@ import posixpath
 from dataclasses import dataclass
 
 from fixgate.core.errors import Refused
+from fixgate.core.project_plan import ProjectPlan, Recipe
 from fixgate.core.request import ProjectSettings
-from fixgate.core.task import ProjectPlan, Recipe, Scope, Task
+from fixgate.core.task import Scope, Task
 from fixgate.core.text import gist
 from fixgate.toolchains.packages import Locked, Manifest, Packages
 from fixgate.toolchains.registry import TOOLCHAINS

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from fixgate.core.errors import InstallFailed, Refused, Unavailable
-from fixgate.core.task import InstallStep, Task
+from fixgate.core.project_plan import InstallStep
+from fixgate.core.task import Task
 from fixgate.core.text import clip
 from fixgate.recipe.dependencies.files import DependencyFiles, changed_paths, changed_projects
 from fixgate.recipe.dependencies.rules import new_declarations

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from fixgate.core.activity import emit
 from fixgate.core.errors import InstallFailed, Refused
-from fixgate.core.task import InstallStep, Task
+from fixgate.core.project_plan import InstallStep
+from fixgate.core.task import Task
 from fixgate.core.text import gist, some
 from fixgate.recipe.dependencies.files import DependencyFiles, changed_paths, changed_projects
 from fixgate.recipe.dependencies.installer import NotInstallable, not_installable, project_of, running, to_install

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from docker.errors import APIError, NotFound
 
 from fixgate.core.errors import NoEngine, ServiceFailed, Unavailable
-from fixgate.core.task import PlannedService
+from fixgate.core.project_plan import PlannedService
 from fixgate.sandbox.engine.connection import asking
 from fixgate.sandbox.images import Images
 from fixgate.sandbox.owned import OwnedContainers

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from fixgate.core.errors import ServiceFailed
+from fixgate.core.project_plan import PlannedService
 from fixgate.core.recipe import Service
-from fixgate.core.task import Limits, PlannedService
+from fixgate.core.task import Limits
 
 Services = Mapping[str, PlannedService]
 _LAST_PORT = 65535

@@ -1,7 +1,7 @@
 """Letting a project's own fixers and formatters repair the errors that are the targets."""
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.static import StaticTargets
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.testing.static.run import Planned, execute, planned
 from fixgate.workspace.tree import Workspace

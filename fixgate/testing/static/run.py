@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.static import StaticCheck, StaticError
-from fixgate.core.task import ProjectPlan
 from fixgate.core.text import clip, gist, plain, some
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.sandbox.protocol import NOT_EXECUTABLE, NOT_FOUND, SIGNALLED, ExecResult

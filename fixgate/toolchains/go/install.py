@@ -2,7 +2,7 @@
 
 import shlex
 
-from fixgate.core.task import InstallStep, Recipe
+from fixgate.core.project_plan import InstallStep, Recipe
 from fixgate.sandbox.environment import EXPLAINED
 from fixgate.sandbox.project import exports
 from fixgate.toolchains.go.command import GoCommand

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from fixgate.core.errors import Refused
+from fixgate.core.project_plan import Recipe
 from fixgate.core.recipe import Stated
-from fixgate.core.task import Recipe
 from fixgate.toolchains.go.modules import used_folders
 from fixgate.toolchains.packages import Declared, Locked, Locker, Manifest, Packages
 from fixgate.workspace.tree import Workspace

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.toolchains.go.command import option_value
 from fixgate.toolchains.go.modules import package_name, test_files_of

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.recipe import Origin
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.access import HostSettings, IndexAccess, from_environment, read_settings
 from fixgate.toolchains import shell
 from fixgate.toolchains.devtools.command import CommandTool

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.toolchains.go.command import option_value, read_command, without_options
 from fixgate.toolchains.go.modules import module_folder, modules, test_files_of, used_folders
 from fixgate.toolchains.reports import joined

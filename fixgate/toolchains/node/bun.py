@@ -3,8 +3,8 @@
 import posixpath
 import re
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.toolchains.junit import parse_junit
 from fixgate.toolchains.node.canary import Appended

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.toolchains.node.files import CODE
 from fixgate.toolchains.protocol import Canary
 from fixgate.workspace.tree import Workspace

@@ -3,7 +3,7 @@
 import shlex
 from itertools import takewhile
 
-from fixgate.core.task import ProjectPlan
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.options import selecting, without_options
 from fixgate.toolchains.protocol import Selection

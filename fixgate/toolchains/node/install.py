@@ -10,7 +10,7 @@ from typing import Any
 
 from fixgate.core.data import dig, table
 from fixgate.core.errors import UsageError
-from fixgate.core.task import InstallStep, Recipe
+from fixgate.core.project_plan import InstallStep, Recipe
 from fixgate.toolchains.node.files import CODE, TYPESCRIPT, dependencies, manifest
 from fixgate.toolchains.node.install_script import ADD_TSX, COPY, FORGET, PRELUDE, install_script
 from fixgate.toolchains.node.local_packages import local_packages

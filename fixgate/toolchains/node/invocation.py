@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from fixgate.core.task import Suite
+from fixgate.core.project_plan import Suite
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.files import TYPESCRIPT
 from fixgate.toolchains.node.options import read_arguments

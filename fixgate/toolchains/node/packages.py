@@ -8,8 +8,8 @@ from functools import partial
 
 from fixgate.core.data import parse_json, table
 from fixgate.core.errors import Refused
+from fixgate.core.project_plan import Recipe
 from fixgate.core.recipe import Stated
-from fixgate.core.task import Recipe
 from fixgate.toolchains.node import lock_entries
 from fixgate.toolchains.node.files import package_folders
 from fixgate.toolchains.node.install_script import PRELUDE

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.toolchains import shell
 from fixgate.toolchains.node.filters import name_filters
 from fixgate.toolchains.protocol import Selection

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from fixgate.core.project_plan import ProjectPlan, Suite
 from fixgate.core.recipe import Origin
-from fixgate.core.task import ProjectPlan, Suite
 from fixgate.toolchains.node import files
 from fixgate.toolchains.node.builds import build_command, builds_for
 from fixgate.toolchains.node.bun import Bun

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fixgate.core.errors import NeedsHuman
-from fixgate.core.task import Suite
+from fixgate.core.project_plan import Suite
 from fixgate.core.text import some
 from fixgate.toolchains.node.browser import needs_browser, starts_browser
 from fixgate.toolchains.node.commands import Command, Script, commands

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fixgate.core.task import Suite
+from fixgate.core.project_plan import Suite
 from fixgate.toolchains.node.files import test_files
 from fixgate.toolchains.node.invocation import Invocation
 from fixgate.toolchains.protocol import Project

@@ -6,7 +6,7 @@ import shlex
 from importlib.resources import files
 
 from fixgate.core.data import dig, items, strings
-from fixgate.core.task import InstallStep, Recipe
+from fixgate.core.project_plan import InstallStep, Recipe
 from fixgate.sandbox.environment import EXPLAINED
 from fixgate.toolchains.manifests import read_toml
 from fixgate.toolchains.protocol import Project

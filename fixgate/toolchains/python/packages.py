@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
+from fixgate.core.project_plan import Recipe
 from fixgate.core.recipe import Stated
-from fixgate.core.task import Recipe
 from fixgate.toolchains.packages import Locker, Packages
 from fixgate.toolchains.python import lock_entries, manifest_parts
 from fixgate.toolchains.python.declared import MANIFESTS, NESTED_FILES, REQUIREMENT_FILES

@@ -7,8 +7,8 @@ import re
 from fixgate.core.data import items
 from fixgate.core.errors import Refused
 from fixgate.core.probe import Script
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.python_source import parse_module
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.sandbox.protocol import ExecResult
 from fixgate.toolchains.python.pytest_settings import pytest_settings

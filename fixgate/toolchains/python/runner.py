@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case, Report
-from fixgate.core.task import ProjectPlan
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.toolchains import shell
 from fixgate.toolchains.events import parse_events, selection_env

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from fixgate.core.data import strings
-from fixgate.core.task import Suite
+from fixgate.core.project_plan import Suite
 from fixgate.core.text import some
 from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Project

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.recipe import Origin
-from fixgate.core.task import ProjectPlan
 from fixgate.toolchains import shell
 from fixgate.toolchains.protocol import Project, Toolchain
 from fixgate.toolchains.python import layout, pytest_settings

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import WHOLE_SUITE, Case, Report, UnrunTests, title
-from fixgate.core.task import ProjectPlan
 from fixgate.core.text import clip
 from fixgate.toolchains.registry import TOOLCHAINS
 from fixgate.toolchains.syntax.language import DeclaredTest
