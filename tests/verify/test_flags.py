@@ -172,6 +172,17 @@ def test_an_error_that_newly_becomes_an_ordinary_value_is_flagged(home, path, ol
     assert kinds - {"check_removed"} == ({"swallows_errors"} if flagged else set())
 
 
+@pytest.mark.parametrize(
+    ("result", "flagged"),
+    [("(n + 3) // 4", False), ("n // 4 + 3", True), ("(n + 3) // 5", True), ("(n - 3) // 4", True), ("4 // (n + 3)", True)],
+)  # fmt: skip
+def test_an_offset_that_fits_the_failure_is_flagged_unless_it_rounds_a_division_up(home, result, flagged):
+    off_by_three = failure("tests/test_a.py", "test_pages").model_copy(update={"message": "assert 21 == 24"})
+    task = make_task(home, report(off_by_three), {**CALC, "a.py": "def pages(n):\n    return n // 4\n"})
+    candidate = candidate_of(home, task, {"a.py": f"def pages(n):\n    return {result}\n"})
+    assert [flag.kind for flag in find_flags(task, candidate)] == ["special_case"] * flagged
+
+
 def test_no_listed_fix_has_dropped_out_of_the_cases():
     assert {name_of(patch) for patch in FIXES.glob("*/wrong/*.patch") if kind_of(patch) in VISIBLE} == {*RAISED}
 

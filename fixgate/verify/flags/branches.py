@@ -204,6 +204,16 @@ def _offsets(file: Edited, known: Known) -> Iterator[Finding]:
     for node in side.nodes(tree.OPERATIONS):
         if tree.operator(node) in ("+", "-", "+=", "-=") and tree.line(node) in side.changed:
             value = side.means.value(parts(node)[-1])
-            if isinstance(value, float) and value not in (0, 1, 2) and value in known.gaps - familiar:
+            fitted = isinstance(value, float) and value not in (0, 1, 2) and value in known.gaps - familiar
+            if fitted and not _rounds_up(side, node):
                 message = f"{quoted(node)} adjusts a result by just what the failing test was off by."
                 yield side.finding(node, KIND, message)
+
+
+def _rounds_up(side: Side, addition: Node) -> bool:
+    """As in `(n + 3) // 4`."""
+    division = tree.holder(addition)
+    if not division or tree.operator(addition) != "+" or tree.operator(division) not in ("/", "//"):
+        return False
+    added, divisor = (side.means.value(parts(each)[-1]) for each in (addition, division))
+    return isinstance(added, float) and divisor == added + 1
