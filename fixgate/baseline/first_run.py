@@ -82,6 +82,8 @@ def plan_even_without_tests(
 def _attempt(
     stack: ExitStack, sandboxes: Sandboxes, spec: SandboxSpec, project: Project, files: Workspace, kept: KeptRun
 ) -> FirstRun:
+    if steps := [f"`{step.command}`" for each in spec.plan.projects() for step in each.steps]:
+        emit("step", f"Setting the project up with {gist(', '.join(steps))}")
     sandbox = sandboxes.open(spec, files)
     tester = SandboxTester(sandboxes, spec, sandbox=sandbox)
     stack.callback(tester.close)

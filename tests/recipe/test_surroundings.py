@@ -97,6 +97,11 @@ def test_a_variables_value_stays_text_and_a_set_up_step_runs_first(tmp_path):
     assert fixgate(*options, "--setup", "touch made")["targets"] == [f"{value} True"]
 
 
+def test_the_progress_names_the_set_up_steps_since_one_may_wait_in_silence(tmp_path):
+    ran = fixgate("diagnose", write(tmp_path, QUICK_CALC), "--sandbox", "local", "--json", "--setup", "touch made")
+    assert "Setting the project up with `touch made`" in ran.err
+
+
 def test_a_given_step_that_fails_is_the_environment_and_no_target(tmp_path):
     ran = fixgate(
         "diagnose", write(tmp_path, QUICK_CALC), "--sandbox", "local", "--json", "--setup", "echo no db; false"
