@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -84,6 +84,17 @@ def measure(case: Case, folder: Path, peer: Path, model: str, endpoints: Mapping
     return meter
 
 
+def totals(meters: Sequence[Meter]) -> Iterator[str]:
+    sent = sum((meter.sent for meter in meters), Counter[str]())
+    first = sum((meter.first_round or meter.sent for meter in meters), Counter[str]())
+    if not sent["peer"]:
+        raise click.ClickException("mini-swe-agent sent no request; check the endpoint and the key.")
+    for roles, goal in GOALS.items():
+        ratio, early = (sum(each[role] for role in roles) / sent["peer"] for each in (sent, first))
+        result = f"{ratio:.2f} x, goal {goal:g} x, {'met' if ratio <= goal else 'missed'}"
+        yield f"{' and '.join(roles)}: {result}; {early:.2f} x before any fix went back"
+
+
 def _run(command: list[str], env: Mapping[str, str]) -> bytes:
     return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
 
@@ -108,14 +119,7 @@ def main(names: tuple[str, ...], peer: Path, model: str, base_url: str, own: tup
             return measure(known[name], Path(folder), peer.absolute(), model, endpoints)
 
         meters = list(pool.map(one, names or CASES))
-    sent = sum((meter.sent for meter in meters), Counter[str]())
-    first = sum((meter.first_round or meter.sent for meter in meters), Counter[str]())
-    if not sent["peer"]:
-        raise click.ClickException("mini-swe-agent sent no request; check the endpoint and the key.")
-    for roles, goal in GOALS.items():
-        ratio, early = (sum(each[role] for role in roles) / sent["peer"] for each in (sent, first))
-        result = f"{ratio:.2f} x, goal {goal:g} x, {'met' if ratio <= goal else 'missed'}"
-        click.echo(f"{' and '.join(roles)}: {result}; {early:.2f} x before any fix went back")
+    click.echo("\n".join(totals(meters)))
 
 
 if __name__ == "__main__":
