@@ -147,10 +147,11 @@ def _verify_branch(home: "Home", request: "Request", base: str, save: Path | Non
 def init(terminal: "Terminal", path: str, force: bool, installer: bool, **fields: Any) -> int:
     """Write what is detected at PATH to its fixgate.toml."""
     from fixgate.api.init import write_config
+    from fixgate.recipe.writing import as_inline
     from fixgate.store.home import Home
 
     file, values = write_config(Home(), make_request(repo=path, **fields), force, installer)
-    rows = [["wrote", str(file)], *([key, str(value)] for key, value in values.items())]
+    rows = [["wrote", str(file)], *([key, as_inline(value)] for key, value in values.items())]
     terminal.table({"path": str(file), "settings": values}, rows)
     return 0
 

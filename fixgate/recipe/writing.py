@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Table
+from tomlkit.items import Item, Table
 
 from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.recipe import Origin, Service
@@ -69,6 +69,24 @@ def as_toml(values: dict[str, Any], plan: ProjectPlan) -> str:
     for suite in document.get("suites", []):
         _name_sources(suite, [each for each in origins if each.folder == suite["folder"]])
     return tomlkit.dumps(document)
+
+
+def as_inline(value: Any) -> str:
+    """A setting's value on one line, as it could be typed into the file. A string has no quotes."""
+    return value if isinstance(value, str) else _inline(value).as_string()
+
+
+def _inline(value: Any) -> Item:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items()})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    plain: Item = tomlkit.item(value)
+    return plain
 
 
 def _name_sources(table: tomlkit.TOMLDocument | Table, origins: list[Origin]) -> None:

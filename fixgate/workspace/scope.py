@@ -137,7 +137,7 @@ def _check_kind(scope: Scope, workspace: Workspace, path: str) -> None:
     if any(entry and entry.mode == LINK for entry in (before, after)):
         raise Refused(f"{path} is a link, and a fix may not add, change or delete one.")
     if after and after.mode == EXECUTABLE and not (before and before.mode == EXECUTABLE):
-        raise Refused(f"{path} would be a new executable, and a fix may not add one.")
+        raise Refused(f"{path} would become executable, and a fix may not make a file so.")
     if (before and not workspace.original.text(path)) or (after and not workspace.text(path)):
         raise Refused(f"{path} has binary content, which a reviewer cannot read; change text files only.")
 

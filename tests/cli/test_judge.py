@@ -85,6 +85,13 @@ def test_init_writes_what_is_detected_and_overwrites_nothing_unasked(no_engine, 
     assert (tmp_path / "fixgate.toml").read_text() == written.replace(" # from package.json", "")
 
 
+def test_init_shows_the_settings_as_toml(no_engine, tmp_path):
+    settings = 'test = "pytest"\nsetup = ["make db"]\n[services.db]\nimage = "postgres:16"\nenv = {A = "b"}\n'
+    shown = fixgate("init", write(tmp_path, {"a.py": "", "fixgate.toml": settings}), "--force").out
+    rows = dict(row.split(maxsplit=1) for row in shown.splitlines() if not row.startswith("*"))
+    assert (rows["setup"], rows["services"]) == ('["make db"]', '{db = {image = "postgres:16", env = {A = "b"}}}')
+
+
 def test_the_samples_are_listed_and_their_reference_patches_apply(home):
     assert [row["name"] for row in fixgate("demo", "--list", "--json")["samples"]] == [
         "cli-flags",

@@ -78,7 +78,7 @@ def test_a_change_that_breaks_a_rule_is_refused_by_name(home, files, named):
 
 
 @pytest.mark.parametrize(
-    ("mode", "named"), [(LINK, "src/a.py is a link"), (EXECUTABLE, "src/a.py would be a new executable")]
+    ("mode", "named"), [(LINK, "src/a.py is a link"), (EXECUTABLE, "src/a.py would become executable")]
 )
 def test_new_links_and_executables_are_refused(home, mode, named):
     with pytest.raises(Refused, match=named):
