@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from fixgate.baseline.suspects.units import units
 from fixgate.core.errors import Refused
 from fixgate.core.text import lines, some
@@ -15,6 +17,7 @@ from fixgate.workspace.tree import Workspace
 
 MAX_FILES, MAX_LINES, WHOLE_CALLER_LINES, AROUND = 60, 120, 25, 4
 _TYPES = ("type_spec", "interface_declaration", "type_alias_declaration", "enum_declaration")
+_RENAMING_IMPORTS = ("aliased_import", "import_specifier")
 Place = tuple[str, str, range]
 """A file, the symbol there, and the lines to show."""
 
@@ -31,11 +34,11 @@ class ReadSymbol(Tool):
         workspace, wanted = turn.workspace, self.symbol.strip().removesuffix("()")
         if not re.fullmatch(r"[\w$]+(\.[\w$]+)*", wanted):
             raise Refused("`symbol` is one name, such as `total` or `Cart.total`; use search for a pattern.")
-        use = re.compile(rf"(?<![\w$]){re.escape(name := wanted.rpartition('.')[2])}(?![\w$])")
+        use = _word(name := wanted.rpartition(".")[2])
         paths = [path for path in workspace.paths if language_of(path) and use.search(workspace.content(path))]
         paths = sorted(paths, key=lambda path: is_protected(turn.task.scope, path))[:MAX_FILES]
         if self.callers:
-            found = [place for path in paths for place in _uses(workspace, path, name, use)]
+            found = [place for path in paths for place in _uses(workspace, path, name)]
         else:
             found = [place for path in paths for place in _definitions(workspace, path, name)]
             found = [place for place in found if f".{place[1]}".endswith(f".{wanted}")] or found
@@ -44,16 +47,36 @@ class ReadSymbol(Tool):
 
 def _definitions(workspace: Workspace, path: str, name: str) -> Iterator[Place]:
     code = parse(path, content := workspace.content(path))
-    for node in tree.walk(code.root) if code else ():
+    for node in tree.walk(root := code.root if code else None):
         if node.type in (*tree.FUNCTIONS, *tree.CLASSES, *_TYPES) and node.is_named and tree.name_of(node) == name:
             yield path, tree.symbol(node) or name, range(tree.line(tree.decorated(node)), tree.last_line(node) + 1)
-    values = (unit for unit in units(path, content) if unit.name == name and not unit.is_function)
-    yield from ((path, unit.symbol, range(unit.start, unit.end + 1)) for unit in values)
+    bound = [tree.line(node) for node in tree.walk(root, tree.FUNCTIONS) if _binds(node, name)]
+    for unit in units(path, content):
+        span = range(unit.start, unit.end + 1)
+        if not unit.is_function and (unit.name == name or any(line in span for line in bound)):
+            yield path, f"{unit.owner}.{name}".removeprefix("."), span
 
 
-def _uses(workspace: Workspace, path: str, name: str, use: re.Pattern[str]) -> Iterator[Place]:
-    rows = lines(workspace.content(path))
-    for unit in units(path, workspace.content(path)):
+def _binds(node: Node, name: str) -> bool:
+    """Also as one of several, or with no value of its own, as in Go's lists of constants."""
+    if node.type not in tree.BINDINGS:
+        return False
+    sides = node.children_by_field_name("name") or node.children_by_field_name("left")
+    several = [part for side in sides if side.type.endswith(("_list", "_pattern")) for part in tree.parts(side)]
+    return name in map(tree.text, [*sides, *several])
+
+
+def _word(*names: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w$])({'|'.join(map(re.escape, names))})(?![\w$])")
+
+
+def _uses(workspace: Workspace, path: str, name: str) -> Iterator[Place]:
+    rows = lines(content := workspace.content(path))
+    code = parse(path, content)
+    imports = (node for node in tree.walk(code.root if code else None) if node.type in _RENAMING_IMPORTS)
+    aliases = [tree.text(node).split()[-1] for node in imports if _word(name).search(tree.text(node))]
+    use = _word(name, *aliases)
+    for unit in units(path, content):
         found = [line for line in range(unit.start, unit.end + 1) if use.search("".join(rows[line - 1 : line]))]
         found = found[unit.name == name :]  # The first is where it is defined.
         if found and unit.end - unit.start < WHOLE_CALLER_LINES:

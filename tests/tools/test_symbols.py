@@ -18,6 +18,9 @@ FILES = {
     "cart.py": f"RATE = 2\n\n\ndef total(a):\n{PROSE}    return a * RATE\n\n\nclass Cart:\n    def total(self):\n        return total(1)\n",
     "cart.ts": "export interface Basket {\n  size: number\n}\nexport const weigh = (b: Basket) => b.size\n",
     "cart.go": "package cart\n\ntype Box struct{ n int }\n\nfunc (b Box) Count() int { return b.n }\n",
+    "limits.py": "from cart import total as summed\nLOW, HIGH = 1, 9\nTABLE[HIGH] = 0\ndef most():\n    return summed(HIGH)\n",
+    "colours.go": "package cart\n\nconst (\n\tRed = iota\n\tGreen\n)\n",
+    "use.ts": "import { weigh as heft } from './cart'\nconst [first, second] = pair\nfunction f(b) {\n  return heft(b)\n}\n",
     "bundle.js": "x" * 5000 + " needle " + "y" * 5000 + "\n",
 }  # fmt: skip
 
@@ -40,6 +43,11 @@ def use(home):
         ({"symbol": "Basket"}, "size: number", "weigh"),
         ({"symbol": "weigh"}, "=> b.size", "interface"),
         ({"symbol": "Box.Count"}, "return b.n", "struct"),
+        ({"symbol": "HIGH"}, "LOW, HIGH = 1, 9", "TABLE"),
+        ({"symbol": "Green"}, "Red = iota", "package"),
+        ({"symbol": "second"}, "[first, second] = pair", "import"),
+        ({"symbol": "total", "callers": True}, "return summed(HIGH)", "LOW"),
+        ({"symbol": "weigh", "callers": True}, "return heft(b)", "pair"),
         ({"symbol": "nothing"}, "try search", "|"),
         ({"symbol": "a|b"}, "one name", "cart"),
     ],
