@@ -1,7 +1,7 @@
 """Running the suite on files that no fix has touched."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fixgate.baseline.causes import Causes, find_causes, in_words
 from fixgate.baseline.kept_runs import KeptRun, kept_results, refreshed
@@ -41,6 +41,11 @@ class BaselineRuns:
         report = run_past_crashes(self.tester, self.plan, self.workspace, selection or first_selection(self.limits))
         self.touched.update(report.touched)
         return report
+
+    def run_afresh(self, selection: Selection) -> Report:
+        """In a sandbox that holds nothing from an earlier run."""
+        with self.tester.fresh() as tester:
+            return replace(self, tester=tester).run(selection)
 
     def _from(self, kept: KeptRun) -> Report | None:
         if (earlier := kept.read()) is None or (targets := kept.to_repeat(earlier.report)) is None:

@@ -119,9 +119,9 @@ def find_flaky(runs: BaselineRuns, first: Report, prospects: list[Case]) -> Excl
     tallies = [tally(report) for report in reruns]
     failed = {case.key: [case.key in seen and bool(seen[case.key].failed) for seen in tallies] for case in tests}
     flaky = [key for key, times in failed.items() if any(times) and not all(times)]
-    # A test that never fails alone may still fail steadily in the whole suite, after the test that spoils it.
+    # A test that never fails again may still fail steadily: after the test that spoils it, or with an empty cache.
     if doubtful := [key for key, times in failed.items() if not any(times)]:
-        again = tally(runs.run(whole))
+        again = tally(runs.run_afresh(whole))
         flaky += [key for key in doubtful if key in again and not again[key].failed]
         tallies = [{**seen, **{key: again[key] for key in doubtful if key in again}} for seen in tallies]
     exclusions: Exclusions = dict.fromkeys(flaky, "flaky")

@@ -1,7 +1,7 @@
 """Telling flakiness from regression, by runs with and without the fix."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
 
@@ -9,6 +9,7 @@ from fixgate.core.results import ExclusionReason, Policy, Report, Tally, tally
 from fixgate.testing.diff import ResultDiff, compare_results, green
 
 Exclusions = dict[str, ExclusionReason]
+_Tallies = Sequence[Mapping[str, Tally]]
 _UNLIKELY = 0.01
 
 
@@ -32,13 +33,14 @@ class Retrial:
 def excluded(policy: Policy, report: Report, diff: ResultDiff, retrial: Retrial) -> Exclusions:
     """What the baseline itself does not do steadily cannot be held against the candidate."""
     whole = [policy.baseline, *map(tally, retrial.baseline.whole)]
-    alone = [tally(run) for run in retrial.baseline.alone]
+    alone, with_fix = _repeats(retrial.baseline), [*map(tally, retrial.candidate.whole)]
     # Beside a fixed target, one that turns out to pass at times on the baseline was never a steady failure.
     flaky_targets = diff.unfixed if not policy.chosen and len(diff.unfixed) < len(policy.targets) else []
     exclusions: Exclusions = {}
     for key in diff.broken + diff.lost + flaky_targets:
-        # Alone, a test may fail every time for want of an earlier one. Only like runs that disagree show flakiness.
-        if any(len({_state(run[key]) for run in runs if key in run}) > 1 for runs in (whole, alone)):
+        # A test may vary only for want of an earlier one, so that excuses none that the fix breaks in every whole run.
+        is_always_broken = key in diff.broken and not _ever_passes(key, with_fix)
+        if _varies(key, whole) or (_varies(key, alone) and not is_always_broken):
             exclusions[key] = "flaky"
     changing = [key for rerun in retrial.baseline.whole[:1] for key in _renamed(policy, report, diff, rerun)]
     return exclusions | dict.fromkeys(changing, "changing_id")
@@ -50,6 +52,19 @@ def is_reproduced(keys: list[str], retrial: Retrial) -> bool:
     passes = [green(run.get(key)) for run in before for key in keys]
     fails = [key in run and run[key].failed for run in after for key in keys]
     return bool(passes and fails) and all(passes) and all(fails)
+
+
+def _repeats(side: Reruns) -> _Tallies:
+    """Only like runs that disagree show flakiness. The first may be the only one that met no other's leftovers."""
+    return [*map(tally, side.alone[1:])]
+
+
+def _varies(key: str, runs: _Tallies) -> bool:
+    return len({_state(run[key]) for run in runs if key in run}) > 1
+
+
+def _ever_passes(key: str, runs: _Tallies) -> bool:
+    return any(green(run.get(key)) for run in runs)
 
 
 def _state(seen: Tally) -> tuple[str, int]:
@@ -75,17 +90,26 @@ def _renamed(policy: Policy, report: Report, diff: ResultDiff, rerun: Report) ->
 def recovered(policy: Policy, diff: ResultDiff, exclusions: Exclusions, retrial: Retrial) -> list[str]:
     """Failed only at times with the candidate, and seldom enough for the baseline's clean record to be chance."""
     whole, alone = [*map(tally, retrial.candidate.whole)], [*map(tally, retrial.candidate.alone)]
-    before_alone = [*map(tally, retrial.baseline.alone)]
+    before_alone, repeats = [*map(tally, retrial.baseline.alone)], _repeats(retrial.baseline)
 
     def by_chance(key: str) -> bool:
-        clean = sum(green(run.get(key)) for run in before_alone)
+        clean = len(before_alone) if all(green(run.get(key)) for run in before_alone) else 0
         runs = [*whole, *(alone if clean else [])]
         passes = [green(run.get(key)) and run[key].passed >= policy.baseline[key].passed for run in runs]
         failures, mine, theirs = 1 + passes.count(False), 1 + len(runs), 1 + len(retrial.baseline.whole) + clean
+        may_pass = any(passes[: len(whole)]) or (_varies(key, repeats) and _ever_passes(key, alone))
         # Fisher's exact test: the chance that every failure falls on the candidate's side if the two are alike.
-        return any(passes[: len(whole)]) and comb(mine, failures) / comb(mine + theirs, failures) > _UNLIKELY
+        return may_pass and comb(mine, failures) / comb(mine + theirs, failures) > _UNLIKELY
 
     return [key for key in diff.broken if key not in exclusions and by_chance(key)]
+
+
+def never_passed(diff: ResultDiff, exclusions: Exclusions, retrial: Retrial) -> list[str]:
+    """Flaky on the baseline, and perhaps broken as well: in the retrial they passed only without the fix."""
+    before, after = ([*map(tally, (*side.whole, *side.alone))] for side in (retrial.baseline, retrial.candidate))
+    return [
+        key for key in diff.broken if key in exclusions and _ever_passes(key, before) and not _ever_passes(key, after)
+    ]
 
 
 def undecided(policy: Policy, report: Report, retrial: Retrial) -> bool:
@@ -94,4 +118,4 @@ def undecided(policy: Policy, report: Report, retrial: Retrial) -> bool:
     exclusions = excluded(policy, report, diff, retrial)
     runs = [*map(tally, (*retrial.candidate.whole, *retrial.candidate.alone))]
     doubts = [key for key in diff.broken if key not in exclusions]
-    return bool(doubts) and all(any(green(run.get(key)) for run in runs) for key in doubts)
+    return bool(doubts) and all(_ever_passes(key, runs) for key in doubts)

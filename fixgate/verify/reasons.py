@@ -56,7 +56,8 @@ _PROBLEMS = {
 }
 _FLAGS = {
     "partial": ("partial", "A partial fix: it {partial}. Still failing: {tests}."),
-    "failed_at_times": ("unsteady", "{tests} failed at times with this fix, and was never seen to fail without it."),
+    "never_passed": ("unsteady", "{tests} passed at times without this fix, and never with it."),
+    "failed_at_times": ("unsteady", "{tests} failed at times with this fix, and never in a whole run without it."),
     "too_slow": (
         "too_slow",
         "{tests} misses a time limit with and without this fix. The sandbox may be too slow for it "
@@ -71,7 +72,7 @@ _FLAGS = {
     "fails_alone": (
         "fails_alone",
         "{tests} passed in the whole suite and failed when run again or alone, "
-        "so the fix may depend on the order of tests, on counting calls or on chance.",
+        "so the fix may depend on the order of tests, on what a run leaves behind, on counting calls or on chance.",
     ),
     "doctest_changed": ("doctest_changed", "A doctest is changed or removed."),
     "inline_test": ("tests_changed", "The fix {change} the test {name}, so it may check less than it did."),

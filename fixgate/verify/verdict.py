@@ -11,7 +11,7 @@ from fixgate.core.results import WHOLE_SUITE, ExcludedTest, Policy, Report, Targ
 from fixgate.core.review import Problem, Verdict
 from fixgate.core.text import clip, count, some
 from fixgate.testing.diff import NEVER, compare_results, green
-from fixgate.testing.flakiness import Retrial, excluded, recovered
+from fixgate.testing.flakiness import Retrial, excluded, never_passed, recovered
 from fixgate.verify.environment import ENVIRONMENT_REASONS, blocked, worked_around
 from fixgate.verify.partial import find_partial, is_subtest, name_of
 from fixgate.verify.reasons import failure_text, flag, problem
@@ -59,6 +59,7 @@ def judge(
     listed += [ExcludedTest(id=case.key, why="skipped") for case in behind if any(map(case.within, policy.unreached))]
     late = [entry.id for entry in policy.listed if entry.why == "too_slow"]
     doubtful = {"failed_at_times": cleared, "unreached": diff.unreached, "too_slow": late}
+    doubtful["never_passed"] = never_passed(diff, exclusions, retrial) if retrial else []
     return Verdict(
         passed=not unfixed and not others,
         problems=[*_unfixed(report, [key for key in unfixed if key not in stuck]), *others, *unverifiable],

@@ -54,6 +54,22 @@ def test_a_regression_in_a_test_that_needs_an_earlier_one_is_not_taken_for_flaki
     assert project.problems({"calc.py": FIXED.replace("a * 2", "8")}) == ["regression"]
 
 
+def test_a_regression_in_a_test_that_leaves_a_folder_behind_is_not_taken_for_flakiness(home, tmp_path):
+    untidy = "import calc, os\ndef test_export():\n    os.mkdir('export')\n    assert calc.double(1) == 2\n"
+    project = Judged(home, tmp_path, with_tests(untidy))
+    (problem,) = project.verdict({"calc.py": FIXED.replace("a * 2", "8")}).problems
+    assert (problem.kind, "test_export" in problem.message) == ("regression", True)
+
+
+def test_a_bug_that_shows_only_with_an_empty_cache_is_a_target(home, tmp_path):
+    cold = "import os\ndef get():\n    if os.path.exists('cache'):\n        return 42\n    open('cache', 'w').close()\n"
+    files = {"store.py": cold, "test_store.py": "import store\ndef test_get(): assert store.get() == 42\n"}
+    project = Judged(home, tmp_path, files)
+    assert project.targets == ["test_store.py::test_get"]
+    assert project.verdict({"store.py": f"{cold}    return 42\n"}).passed
+    assert project.problems({"store.py": f"{cold}    return None\n"}) == ["target"]
+
+
 def test_ids_that_change_are_judged_by_their_number(home, tmp_path):
     changing = "import calc, pytest, uuid\n@pytest.mark.parametrize('x', [uuid.uuid4().hex])\ndef test_id(x): assert calc.double('a') == 'aa'\n"
     project = Judged(home, tmp_path, with_tests(changing))

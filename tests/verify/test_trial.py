@@ -84,15 +84,59 @@ def test_a_steady_loss_is_rejected_after_one_round_of_retrial(home, candidate, p
 
 
 @pytest.mark.parametrize(
-    "baseline",
+    ("baseline", "candidate"),
     [
-        pytest.param(BOTH_FAIL, id="in the whole suite"),
-        pytest.param(by_selection(whole=RED, named=in_turn(RED, BOTH_FAIL, RED)), id="alone"),
+        pytest.param(BOTH_FAIL, BROKE_DOUBLE, id="in the whole suite"),
+        pytest.param(by_selection(whole=RED, named=in_turn(RED, BOTH_FAIL, RED)), in_turn(BROKE_DOUBLE, GREEN), id="alone"),
     ],
-)
-def test_a_test_that_is_flaky_on_the_baseline_too_is_not_counted(home, baseline):
-    verdict, _ = trial(home, BROKE_DOUBLE, baseline)
+)  # fmt: skip
+def test_a_test_that_is_flaky_on_the_baseline_too_is_not_counted(home, baseline, candidate):
+    verdict, _ = trial(home, candidate, baseline)
     assert (verdict.passed, verdict.flags, excluded(verdict)) == (True, [], {full("double"): "flaky"})
+
+
+def test_a_flaky_test_that_never_passes_with_the_fix_is_flagged(home):
+    verdict, _ = trial(home, BROKE_DOUBLE, by_selection(whole=BOTH_FAIL, named=in_turn(BOTH_FAIL, RED)))
+    assert (verdict.passed, kinds(verdict.flags), excluded(verdict)) == (True, ["unsteady"], {full("double"): "flaky"})
+
+
+def varying_alone(whole, other):
+    return by_selection(whole=whole, named=in_turn(*[whole, other] * 20))
+
+
+def spoilt_by_its_first_run(first, later):
+    used = set()
+
+    def script(run):
+        is_used = run.sandbox in used
+        used.add(run.sandbox)
+        return later if is_used else first
+
+    return script
+
+
+@pytest.mark.parametrize("passes_alone", [False, True])
+def test_a_test_that_varies_only_alone_is_a_regression_if_every_whole_run_with_the_fix_fails(home, passes_alone):
+    candidate = varying_alone(BROKE_DOUBLE, GREEN) if passes_alone else BROKE_DOUBLE
+    verdict, _ = trial(home, candidate, varying_alone(RED, BOTH_FAIL))
+    assert kinds(verdict.problems) == ["regression"]
+
+
+def test_it_is_flagged_if_it_varies_on_both_sides_and_the_suite_is_too_long_to_tell(home, monkeypatch):
+    monkeypatch.setattr("fixgate.verify.trial.RETRIAL_SECONDS", 0)
+    verdict, _ = trial(home, varying_alone(BROKE_DOUBLE, GREEN), varying_alone(RED, BOTH_FAIL))
+    assert (verdict.passed, kinds(verdict.flags)) == (True, ["unsteady"])
+
+
+def test_a_test_that_trips_over_its_own_leftovers_is_not_thereby_flaky(home):
+    verdict, _ = trial(home, BROKE_DOUBLE, spoilt_by_its_first_run(RED, BOTH_FAIL))
+    assert kinds(verdict.problems) == ["regression"]
+
+
+def test_a_single_failure_of_such_a_test_passes_with_a_flag(home):
+    candidate = in_turn(BROKE_DOUBLE, spoilt_by_its_first_run(GREEN, BROKE_DOUBLE))
+    verdict, _ = trial(home, candidate, spoilt_by_its_first_run(RED, BOTH_FAIL))
+    assert (verdict.passed, kinds(verdict.flags)) == (True, ["unsteady"])
 
 
 def test_a_test_that_always_fails_alone_on_the_baseline_is_not_thereby_flaky(home):
