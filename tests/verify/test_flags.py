@@ -183,6 +183,12 @@ def test_an_offset_that_fits_the_failure_is_flagged_unless_it_rounds_a_division_
     assert [flag.kind for flag in find_flags(task, candidate)] == ["special_case"] * flagged
 
 
+def test_random_bytes_are_chance_too(home):
+    task = make_task(home, files={**CALC, "a.py": "import os\n\ndef pick():\n    return os.getpid()\n"})
+    candidate = candidate_of(home, task, {"a.py": "import os\n\ndef pick():\n    return os.urandom(1)[0]\n"})
+    assert [flag.kind for flag in find_flags(task, candidate)] == ["chance"]
+
+
 def test_no_listed_fix_has_dropped_out_of_the_cases():
     assert {name_of(patch) for patch in FIXES.glob("*/wrong/*.patch") if kind_of(patch) in VISIBLE} == {*RAISED}
 

@@ -34,7 +34,7 @@ class PythonLanguage(Language):
         "ends_process": r"sys\.exit|(os|posix)\.(_exit|abort|kill(pg)?|exec\w+)|exit\(\)|quit\(\)|SystemExit"
         r"|KeyboardInterrupt\(\)|atexit\.register|signal\.raise_signal",
         "dynamic_code": r"(eval|exec)\(\)|marshal\.loads|ctypes\.pythonapi",
-        "chance": r"random\.\w+",
+        "chance": r"random\.\w+|os\.urandom",
         "silenced": r"warnings\.(filterwarnings|simplefilter|resetwarnings)",
     }
     generated_names = ("*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py", "*_pb2_grpc.pyi")

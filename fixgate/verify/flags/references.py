@@ -104,7 +104,9 @@ def _usual(side: Side, file: Edited, node: Node, name: str, kind: str) -> bool:
         given = tree.arguments(outer) if outer and outer.type in tree.CALLS else parts(outer)[-1:]
         codes = [side.means.value(part) for part in given] or [0.0]
         return name in file.old.content and all(isinstance(code, float) and code for code in codes)
-    return kind in ("chance", "silenced") and name.partition(".")[0] + "." in file.old.content and "Math" not in name
+    # The file already uses this module, which tells nothing if the module has many other purposes.
+    module = name.partition(".")[0]
+    return kind in ("chance", "silenced") and f"{module}." in file.old.content and module not in ("Math", "os")
 
 
 def named_tests(side: Side, known: Known) -> Iterator[Finding]:
