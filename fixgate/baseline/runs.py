@@ -43,7 +43,6 @@ class BaselineRuns:
         return report
 
     def run_afresh(self, selection: Selection) -> Report:
-        """In a sandbox that holds nothing from an earlier run."""
         with self.tester.fresh() as tester:
             return replace(self, tester=tester).run(selection)
 

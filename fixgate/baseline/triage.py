@@ -14,8 +14,9 @@ from fixgate.core.results import WHOLE_SUITE, Case, Policy, Report, Target, tall
 from fixgate.core.text import clip, count, some
 from fixgate.testing.flakiness import Exclusions
 from fixgate.testing.selection import first_selection, narrowed
+from fixgate.toolchains.protocol import Selection
 
-RERUNS = 3
+RERUNS, FRESH_RERUNS = 3, 4
 RERUN_SECONDS = 20
 
 
@@ -118,7 +119,8 @@ def find_flaky(runs: BaselineRuns, first: Report, prospects: list[Case]) -> Excl
         reruns.append(runs.run(narrowed(whole, tests)))
     tallies = [tally(report) for report in reruns]
     failed = {case.key: [case.key in seen and bool(seen[case.key].failed) for seen in tallies] for case in tests}
-    flaky = [key for key, times in failed.items() if any(times) and not all(times)]
+    mixed = [case for case in tests if any(failed[case.key]) and not all(failed[case.key])]
+    flaky = _ever_pass_afresh(runs, whole, mixed)
     # A test that never fails again may still fail steadily: after the test that spoils it, or with an empty cache.
     if doubtful := [key for key, times in failed.items() if not any(times)]:
         again = tally(runs.run_afresh(whole))
@@ -126,6 +128,16 @@ def find_flaky(runs: BaselineRuns, first: Report, prospects: list[Case]) -> Excl
         tallies = [{**seen, **{key: again[key] for key in doubtful if key in again}} for seen in tallies]
     exclusions: Exclusions = dict.fromkeys(flaky, "flaky")
     return exclusions | {case.key: "changing_id" for case in tests if not all(case.key in seen for seen in tallies)}
+
+
+def _ever_pass_afresh(runs: BaselineRuns, whole: Selection, tests: list[Case]) -> list[str]:
+    """In a used sandbox, a test may have passed only because of what its earlier runs left there."""
+    failing = tests
+    for _ in range(FRESH_RERUNS):
+        if failing:
+            seen = tally(runs.run_afresh(narrowed(whole, failing)))
+            failing = [case for case in failing if case.key in seen and seen[case.key].failed]
+    return [case.key for case in tests if case not in failing]
 
 
 def _nothing_to_fix(

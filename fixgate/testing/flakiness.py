@@ -33,14 +33,14 @@ class Retrial:
 def excluded(policy: Policy, report: Report, diff: ResultDiff, retrial: Retrial) -> Exclusions:
     """What the baseline itself does not do steadily cannot be held against the candidate."""
     whole = [policy.baseline, *map(tally, retrial.baseline.whole)]
-    alone, with_fix = _repeats(retrial.baseline), [*map(tally, retrial.candidate.whole)]
+    with_fix = [*map(tally, retrial.candidate.whole)]
     # Beside a fixed target, one that turns out to pass at times on the baseline was never a steady failure.
     flaky_targets = diff.unfixed if not policy.chosen and len(diff.unfixed) < len(policy.targets) else []
     exclusions: Exclusions = {}
     for key in diff.broken + diff.lost + flaky_targets:
         # A test may vary only for want of an earlier one, so that excuses none that the fix breaks in every whole run.
         is_always_broken = key in diff.broken and not _ever_passes(key, with_fix)
-        if _varies(key, whole) or (_varies(key, alone) and not is_always_broken):
+        if _varies(key, whole) or (varies_alone(key, retrial.baseline) and not is_always_broken):
             exclusions[key] = "flaky"
     changing = [key for rerun in retrial.baseline.whole[:1] for key in _renamed(policy, report, diff, rerun)]
     return exclusions | dict.fromkeys(changing, "changing_id")
@@ -54,9 +54,9 @@ def is_reproduced(keys: list[str], retrial: Retrial) -> bool:
     return bool(passes and fails) and all(passes) and all(fails)
 
 
-def _repeats(side: Reruns) -> _Tallies:
+def varies_alone(key: str, side: Reruns) -> bool:
     """Only like runs that disagree show flakiness. The first may be the only one that met no other's leftovers."""
-    return [*map(tally, side.alone[1:])]
+    return _varies(key, [*map(tally, side.alone[1:])])
 
 
 def _varies(key: str, runs: _Tallies) -> bool:
@@ -90,14 +90,14 @@ def _renamed(policy: Policy, report: Report, diff: ResultDiff, rerun: Report) ->
 def recovered(policy: Policy, diff: ResultDiff, exclusions: Exclusions, retrial: Retrial) -> list[str]:
     """Failed only at times with the candidate, and seldom enough for the baseline's clean record to be chance."""
     whole, alone = [*map(tally, retrial.candidate.whole)], [*map(tally, retrial.candidate.alone)]
-    before_alone, repeats = [*map(tally, retrial.baseline.alone)], _repeats(retrial.baseline)
+    before_alone = [*map(tally, retrial.baseline.alone)]
 
     def by_chance(key: str) -> bool:
         clean = len(before_alone) if all(green(run.get(key)) for run in before_alone) else 0
         runs = [*whole, *(alone if clean else [])]
         passes = [green(run.get(key)) and run[key].passed >= policy.baseline[key].passed for run in runs]
         failures, mine, theirs = 1 + passes.count(False), 1 + len(runs), 1 + len(retrial.baseline.whole) + clean
-        may_pass = any(passes[: len(whole)]) or (_varies(key, repeats) and _ever_passes(key, alone))
+        may_pass = any(passes[: len(whole)]) or (varies_alone(key, retrial.baseline) and _ever_passes(key, alone))
         # Fisher's exact test: the chance that every failure falls on the candidate's side if the two are alike.
         return may_pass and comb(mine, failures) / comb(mine + theirs, failures) > _UNLIKELY
 

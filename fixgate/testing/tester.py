@@ -26,6 +26,12 @@ class Tester(Protocol):
         """Another tester, whose sandbox nothing has run in."""
 
 
+def run_afresh(tester: Tester, workspace: Workspace, selection: Selection) -> Report:
+    """In a sandbox that holds nothing from an earlier run."""
+    with tester.fresh() as fresh:
+        return fresh.run(workspace, selection)
+
+
 @dataclass
 class SandboxTester:
     sandboxes: Sandboxes

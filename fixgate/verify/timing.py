@@ -1,12 +1,14 @@
 """A test that fails from timing counts neither for a fix nor against it, unless the fix makes the difference."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from fixgate.core.activity import emit
 from fixgate.core.results import Case, ExcludedTest, Policy, Report
 from fixgate.testing.selection import narrowed
-from fixgate.testing.tester import Tester
+from fixgate.testing.tester import Tester, run_afresh
 from fixgate.toolchains.protocol import Selection
 from fixgate.toolchains.registry import find_all
 from fixgate.workspace.tree import Workspace
@@ -30,27 +32,31 @@ class TimingControl:
         if not keys:
             return []
         emit("step", "Running the timing tests again, with and without the fix")
-        before, after = self._side_by_side([case for case in report.cases if any(map(case.within, keys))])
+        tests = [case for case in report.cases if any(map(case.within, keys))]
+        with self.tester.fresh() as tester:
+            before, after = self._side_by_side(tester.run, tests)
+        if any(_may_be_spoilt(key, after) for key in keys):
+            before, after = self._side_by_side(partial(run_afresh, self.tester), tests)
         flips = [key for key in keys if _flips(key, before, after)]
         # A test may be slow only after the rest of the suite.
         if alone := [key for key in keys if key not in flips and all(_passes(run, key) for run in before)]:
-            with self.tester.fresh() as tester:
-                whole = tester.run(self.baseline, self.selection)
+            whole = run_afresh(self.tester, self.baseline, self.selection)
             flips += [key for key in alone if _passes(whole, key)]
         return flips
 
-    def _side_by_side(self, tests: list[Case]) -> tuple[list[Report], list[Report]]:
+    def _side_by_side(
+        self, run: Callable[[Workspace, Selection], Report], tests: list[Case]
+    ) -> tuple[list[Report], list[Report]]:
         """In turns, so that both sides meet the same load and neither slows the other."""
         selection, started = narrowed(self.selection, tests), time.monotonic()
         before: list[Report] = []
         after: list[Report] = []
-        with self.tester.fresh() as tester:
-            while len(before) < ROUNDS and time.monotonic() - started < SECONDS:
-                after.append(tester.run(self.candidate, selection))
-                seconds = min(selection.seconds, SLOWER * after[-1].seconds + SPARE_SECONDS)
-                before.append(tester.run(self.baseline, replace(selection, seconds=seconds)))
-                if before[-1].timed_out:
-                    break
+        while len(before) < ROUNDS and time.monotonic() - started < SECONDS:
+            after.append(run(self.candidate, selection))
+            seconds = min(selection.seconds, SLOWER * after[-1].seconds + SPARE_SECONDS)
+            before.append(run(self.baseline, replace(selection, seconds=seconds)))
+            if before[-1].timed_out:
+                break
         return before, after
 
 
@@ -59,10 +65,19 @@ def _passes(report: Report, key: str) -> bool:
     return "passed" in outcomes and "failed" not in outcomes
 
 
+def _is_late(key: str, runs: list[Report]) -> bool:
+    failures = [case for run in runs for case in run.having("failed") if case.within(key)]
+    return any(case.kind == "hang" or find_all("timing", case.message) for case in failures)
+
+
+def _may_be_spoilt(key: str, runs: list[Report]) -> bool:
+    """By what its first run left in the sandbox."""
+    first, *later = (_passes(run, key) for run in runs)
+    return first and bool(later) and not any(later) and not _is_late(key, runs)
+
+
 def _flips(key: str, before: list[Report], after: list[Report]) -> bool:
-    failures = [case for run in after for case in run.having("failed") if case.within(key)]
-    late = any(case.kind == "hang" or find_all("timing", case.message) for case in failures)
-    return late or any(len({_passes(run, key) for run in runs}) > 1 for runs in (before, after))
+    return _is_late(key, after) or any(len({_passes(run, key) for run in runs}) > 1 for runs in (before, after))
 
 
 def still_late(policy: Policy, report: Report) -> list[str]:

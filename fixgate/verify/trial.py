@@ -14,10 +14,10 @@ from fixgate.core.review import Verdict
 from fixgate.core.text import count, some
 from fixgate.sandbox.project import ProjectSandbox
 from fixgate.testing.diff import compare_results
-from fixgate.testing.flakiness import Reruns, Retrial, is_reproduced, undecided
+from fixgate.testing.flakiness import Reruns, Retrial, is_reproduced, undecided, varies_alone
 from fixgate.testing.renames import Renames, find_renames, renamed
 from fixgate.testing.selection import can_pick, narrowed
-from fixgate.testing.tester import Tester
+from fixgate.testing.tester import Tester, run_afresh
 from fixgate.toolchains.protocol import Selection
 from fixgate.verify.environment import listing, uncovered
 from fixgate.verify.reasons import flag, problem
@@ -93,8 +93,7 @@ class Trial:
             raise Unavailable(f"The tests now run out of {lack} even without the fix, so it was not judged; {advice}.")
 
     def fresh_run(self) -> Report:
-        with self.tester.fresh() as tester:
-            return tester.run(self.candidate, self.selection)
+        return run_afresh(self.tester, self.candidate, self.selection)
 
     def judged_afresh(self) -> Verdict:
         report = self.fresh_run()
@@ -142,7 +141,7 @@ class Trial:
                 return retrial  # The whole suite could add nothing.
         for _ in range(ROUNDS):
             before, after = together(
-                lambda: self._reruns(self.baseline, tests),
+                lambda: self._baseline_reruns(tests, diff.unfixed),
                 lambda: self._reruns(self.candidate, tests) if diff.broken else Reruns(),
             )
             retrial = Retrial(retrial.baseline + before, retrial.candidate + after)
@@ -157,6 +156,14 @@ class Trial:
     def _reruns(self, workspace: Workspace, tests: list[Case]) -> Reruns:
         with self.tester.fresh() as tester:
             return Reruns([tester.run(workspace, self.selection)], self._alone(tester, workspace, tests, RERUNS))
+
+    def _baseline_reruns(self, tests: list[Case], unfixed: list[str]) -> Reruns:
+        """A target that passes only once a cache has filled is not flaky, and must not be dropped as such."""
+        reruns = self._reruns(self.baseline, tests)
+        if not any(varies_alone(key, reruns) for key in unfixed):
+            return reruns
+        selection = narrowed(self.selection, tests)
+        return Reruns(reruns.whole, [run_afresh(self.tester, self.baseline, selection) for _ in reruns.alone])
 
     def _alone(self, tester: Tester, workspace: Workspace, tests: list[Case], times: int) -> list[Report]:
         reports: list[Report] = []

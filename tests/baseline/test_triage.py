@@ -70,6 +70,21 @@ def test_a_bug_that_shows_only_with_an_empty_cache_is_a_target(home, tmp_path):
     assert project.problems({"store.py": f"{cold}    return None\n"}) == ["target"]
 
 
+@pytest.mark.parametrize("misses", [2, 3])
+def test_a_bug_that_outlasts_several_runs_in_one_sandbox_is_a_target_and_stays_one(home, tmp_path, misses):
+    filling = f"import os\ndef test_cache():\n    open('cache', 'a').write('x')\n    assert os.path.getsize('cache') > {misses}\n"
+    project = Judged(home, tmp_path, with_tests(filling))
+    assert project.targets == [TARGET, "tests/test_more.py::test_cache"]
+    assert project.problems({"calc.py": FIXED}) == ["target"]
+
+
+def test_a_target_that_reads_a_clock_and_leaves_a_file_behind_is_not_taken_for_lucky(home, tmp_path):
+    stamping = "import calc, time\ndef test_stamp():\n    open('stamp', 'x').write(str(time.time()))\n    assert calc.add(1, 2) == 3\n"
+    project = Judged(home, tmp_path, {"calc.py": BROKEN, "test_stamp.py": stamping})
+    verdict = project.verdict({"calc.py": FIXED})
+    assert (verdict.passed, verdict.fixed) == (True, ["test_stamp.py::test_stamp"])
+
+
 def test_ids_that_change_are_judged_by_their_number(home, tmp_path):
     changing = "import calc, pytest, uuid\n@pytest.mark.parametrize('x', [uuid.uuid4().hex])\ndef test_id(x): assert calc.double('a') == 'aa'\n"
     project = Judged(home, tmp_path, with_tests(changing))
