@@ -120,7 +120,9 @@ def find_flaky(runs: BaselineRuns, first: Report, prospects: list[Case]) -> Excl
     tallies = [tally(report) for report in reruns]
     failed = {case.key: [case.key in seen and bool(seen[case.key].failed) for seen in tallies] for case in tests}
     mixed = [case for case in tests if any(failed[case.key]) and not all(failed[case.key])]
-    flaky = _ever_pass_afresh(runs, whole, mixed)
+    # One that passes for good after some failures may only have filled a cache.
+    settling = [case for case in mixed if failed[case.key] == sorted(failed[case.key], reverse=True)]
+    flaky = [case.key for case in mixed if case not in settling] + _ever_pass_afresh(runs, whole, settling)
     # A test that never fails again may still fail steadily: after the test that spoils it, or with an empty cache.
     if doubtful := [key for key, times in failed.items() if not any(times)]:
         again = tally(runs.run_afresh(whole))
@@ -131,7 +133,6 @@ def find_flaky(runs: BaselineRuns, first: Report, prospects: list[Case]) -> Excl
 
 
 def _ever_pass_afresh(runs: BaselineRuns, whole: Selection, tests: list[Case]) -> list[str]:
-    """In a used sandbox, a test may have passed only because of what its earlier runs left there."""
     failing = tests
     for _ in range(FRESH_RERUNS):
         if failing:
