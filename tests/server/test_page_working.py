@@ -124,6 +124,21 @@ def test_a_revision_labels_the_old_candidate_and_the_new_one_is_compared_with_it
     expect(other.get_by_label("what should change")).to_have_value("Half a thought")
 
 
+def test_a_new_candidate_is_announced_though_it_is_not_yet_offered(waiting, model, team, new_tab):
+    def before_the_gate(route):
+        reply = route.fetch()
+        route.fulfill(response=reply, body=reply.text().replace("data-offered", "data-later"))
+
+    other = new_tab(team[0], waiting.url.removeprefix(team[0].url))
+    other.route("**/review/**", before_the_gate)
+    revise(waiting, "The other way round.")
+    model.say(SWAP)
+    expect(other.get_by_role("button", name="Show the new one")).to_be_visible()
+    expect(other.locator("#change .added")).to_contain_text("a + b")
+    other.unroute_all(behavior="ignoreErrors")
+    expect(waiting.locator("#revision")).to_contain_text("This is the revised candidate")
+
+
 def test_an_unchanged_or_failed_revision_says_so_and_the_fix_can_still_be_answered(waiting, model):
     model.say([SUBMIT])
     revise(waiting, "Add a comment.")

@@ -50,7 +50,9 @@ async function load(address) {
 
 // An answer is bound to a digest, so another candidate never slips under the buttons unannounced.
 function show(fresh) {
-  const replaced = Boolean(read && offered(fresh) && offered(fresh) !== read);
+  // A verified candidate is on the page a moment before it is offered.
+  const digest = fresh.getElementById("candidate")?.dataset.digest;
+  const replaced = Boolean(read && digest && digest !== read);
   byId("replaced").hidden = !replaced;
   if (replaced) return;
   read = offered(fresh) ?? read;
