@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fixgate.baseline.causes.failure import Evidence, Failure
+from fixgate.baseline.causes.frames import failing_line
 from fixgate.core.project_plan import ProjectPlan
 from fixgate.core.results import Case
 from fixgate.toolchains.registry import find_all
@@ -12,6 +13,12 @@ from fixgate.workspace.tree import Workspace
 def timing_failures(plan: ProjectPlan, workspace: Workspace, failures: Iterable[Case]) -> list[str]:
     evidence = Evidence(plan, workspace)
     return sorted({case.key for case in failures if _is_timed(Failure(evidence, case))})
+
+
+def misses_a_limit(failure: Failure) -> bool:
+    """Some runners quote the assertion that failed, and others only say where it is."""
+    line = failing_line(failure)
+    return failure.shows("timing") or (line in failure.test_source and bool(find_all("timing", line)))
 
 
 def _is_timed(failure: Failure) -> bool:

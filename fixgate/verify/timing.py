@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from fixgate.baseline.causes.failure import Evidence, Failure
+from fixgate.baseline.timing import misses_a_limit
 from fixgate.core.activity import emit
 from fixgate.core.results import Case, ExcludedTest, Policy, Report
 from fixgate.testing.selection import narrowed
 from fixgate.testing.tester import Tester, run_afresh
 from fixgate.toolchains.protocol import Selection
-from fixgate.toolchains.registry import find_all
 from fixgate.workspace.tree import Workspace
 
 ROUNDS, SECONDS = 4, 20
@@ -24,6 +25,7 @@ class TimingControl:
     selection: Selection
     baseline: Workspace
     candidate: Workspace
+    evidence: Evidence
 
     def lucky(self, policy: Policy, report: Report) -> list[str]:
         """The timing failures that are green in `report`, and not because of the candidate."""
@@ -35,9 +37,10 @@ class TimingControl:
         tests = [case for case in report.cases if any(map(case.within, keys))]
         with self.tester.fresh() as tester:
             before, after = self._side_by_side(tester.run, tests)
-        if any(_may_be_spoilt(key, after) for key in keys):
+        if any(_fails_after_first(key, after) and not self._is_late(key, after) for key in keys):
+            # What the first run left in the sandbox may have spoilt the others.
             before, after = self._side_by_side(partial(run_afresh, self.tester), tests)
-        flips = [key for key in keys if _flips(key, before, after)]
+        flips = [key for key in keys if self._is_late(key, after) or _flips(key, before) or _flips(key, after)]
         # A test may be slow only after the rest of the suite.
         if alone := [key for key in keys if key not in flips and all(_passes(run, key) for run in before)]:
             whole = run_afresh(self.tester, self.baseline, self.selection)
@@ -59,28 +62,26 @@ class TimingControl:
                 break
         return before, after
 
+    def _is_late(self, key: str, runs: list[Report]) -> bool:
+        failures = [case for run in runs for case in run.having("failed") if case.within(key)]
+        return any(case.kind == "hang" or misses_a_limit(Failure(self.evidence, case)) for case in failures)
+
 
 def _passes(report: Report, key: str) -> bool:
     outcomes = {case.outcome for case in report.cases if case.within(key)}
     return "passed" in outcomes and "failed" not in outcomes
 
 
-def _is_late(key: str, runs: list[Report]) -> bool:
-    failures = [case for run in runs for case in run.having("failed") if case.within(key)]
-    return any(case.kind == "hang" or find_all("timing", case.message) for case in failures)
-
-
-def _may_be_spoilt(key: str, runs: list[Report]) -> bool:
-    """By what its first run left in the sandbox."""
+def _fails_after_first(key: str, runs: list[Report]) -> bool:
     first, *later = (_passes(run, key) for run in runs)
-    return first and bool(later) and not any(later) and not _is_late(key, runs)
+    return first and bool(later) and not any(later)
 
 
-def _flips(key: str, before: list[Report], after: list[Report]) -> bool:
-    return _is_late(key, after) or any(len({_passes(run, key) for run in runs}) > 1 for runs in (before, after))
+def _flips(key: str, runs: list[Report]) -> bool:
+    return len({_passes(run, key) for run in runs}) > 1
 
 
-def still_late(policy: Policy, report: Report) -> list[str]:
+def still_late(policy: Policy, report: Report, evidence: Evidence) -> list[str]:
     """Targets that miss a time limit with and without the candidate, beside others that it fixes.
 
     The sandbox may be slower than the machine that set the limit. A hang is more than slowness, and so it stays.
@@ -90,11 +91,11 @@ def still_late(policy: Policy, report: Report) -> list[str]:
     if policy.chosen or not others or not all(_passes(report, key) for key in others):
         return []
     failures = {key: [case for case in report.having("failed") if case.within(key)] for key in timed}
-    return [key for key, cases in failures.items() if cases and all(map(_misses_a_limit, cases))]
+    return [key for key, cases in failures.items() if cases and all(_is_slow(evidence, case) for case in cases)]
 
 
-def _misses_a_limit(case: Case) -> bool:
-    return case.kind == "test" and bool(find_all("timing", case.message))
+def _is_slow(evidence: Evidence, case: Case) -> bool:
+    return case.kind == "test" and misses_a_limit(Failure(evidence, case))
 
 
 def without_late(policy: Policy, late: list[str]) -> Policy:

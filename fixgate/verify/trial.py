@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from fixgate.baseline.causes import Causes
+from fixgate.baseline.causes.failure import Evidence
 from fixgate.core.activity import emit, together
 from fixgate.core.errors import SandboxLost, Unavailable
 from fixgate.core.project_plan import ProjectPlan
@@ -104,8 +105,10 @@ class Trial:
         renames = self._renames(report)
         policy = renamed(self.policy, renames)
         causes = uncovered(self.plan, policy, report, self.baseline, self.candidate)
-        lucky = TimingControl(self.tester, self.selection, self.baseline, self.candidate).lucky(policy, report)
-        policy = without_late(listing(policy, causes), still_late(policy, report))
+        evidence = Evidence(self.plan, self.candidate)
+        control = TimingControl(self.tester, self.selection, self.baseline, self.candidate, evidence)
+        lucky = control.lucky(policy, report)
+        policy = without_late(listing(policy, causes), still_late(policy, report, evidence))
         return replace(self, policy=without_luck(policy, lucky), causes=causes, renames=renames)
 
     def _renames(self, report: Report) -> Renames:

@@ -136,6 +136,46 @@ def test_a_slow_target_that_may_be_the_bug_still_rejects(home, first, now, only)
     assert kinds(verdict_of(home, report(*first), report(passed("add"), now), only=only).problems) == ["target"]
 
 
+CLOCKED = """\
+def test_double():
+    started = time.monotonic()
+    assert calc.double(2) < 500
+    elapsed_ms = 1000 * (time.monotonic() - started)
+    assert elapsed_ms < 500
+"""
+CLOCKED_PROJECT = {**CALC, "calc.py": f"{CALC['calc.py']}elapsed = 0\n", OTHER: CLOCKED}
+
+
+def failed_unquoted(place):
+    """As Vitest and node:test report it: where the test failed, but not what that line says."""
+    return failed("double", f"AssertionError: expected 613 to be less than 500\n    at /work/{place}:5", group=OTHER)
+
+
+@fast
+@pytest.mark.parametrize(
+    ("place", "flags", "problems"),
+    [
+        (f"{OTHER}:5", ["too_slow"], []),
+        (f"{OTHER}:3", [], ["target"]),
+        (f"calc.py:{len(FIXED.splitlines()) + 1}", [], ["target"]),
+    ],
+    ids=["the limit", "another assertion", "the code under test"],
+)
+def test_a_missed_limit_is_known_by_the_line_that_failed(home, place, flags, problems):
+    late, source = failed_unquoted(place), f"{FIXED}elapsed = 0\n"
+    first, now = report(failed("add"), late), report(passed("add"), late)
+    verdict = verdict_of(home, first, now, source=source, files=CLOCKED_PROJECT)
+    assert (kinds(verdict.flags), kinds(verdict.problems)) == (flags, problems)
+
+
+@fast
+def test_a_limit_that_is_met_once_and_then_missed_is_not_credited(home):
+    late = failed_unquoted(f"{OTHER}:5")
+    now = by_selection(whole=report(passed("add"), passed("double", OTHER)), named=report(passed("add"), late))
+    verdict = verdict_of(home, report(failed("add"), late), now, files=CLOCKED_PROJECT)
+    assert (verdict.passed, verdict.fixed, [entry.why for entry in verdict.listed]) == (True, [full("add")], ["flaky"])
+
+
 @pytest.mark.docker
 def test_a_fix_that_the_sandbox_cannot_show_stops_and_is_not_rejected(home, tmp_path):
     test = "import calc, socket\ndef test_saved():\n    assert calc.add(2, 3) == 5\n"
