@@ -107,9 +107,8 @@ def recovered(policy: Policy, diff: ResultDiff, exclusions: Exclusions, retrial:
 def never_passed(diff: ResultDiff, exclusions: Exclusions, retrial: Retrial) -> list[str]:
     """Flaky on the baseline, and perhaps broken as well: in the retrial they passed only without the fix."""
     before, after = ([*map(tally, (*side.whole, *side.alone))] for side in (retrial.baseline, retrial.candidate))
-    return [
-        key for key in diff.broken if key in exclusions and _ever_passes(key, before) and not _ever_passes(key, after)
-    ]
+    flaky = [key for key in diff.broken + diff.unfixed if key in exclusions]
+    return [key for key in flaky if _ever_passes(key, before) and not _ever_passes(key, after)]
 
 
 def undecided(policy: Policy, report: Report, retrial: Retrial) -> bool:

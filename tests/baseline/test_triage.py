@@ -48,6 +48,30 @@ def test_a_test_that_flakes_during_verification_blocks_nothing_and_hides_nothing
     assert ("test_double" in problem.message, "test_flaky" in problem.message) == (True, False)
 
 
+def with_a_target_that_proves_flaky(home, tmp_path, more=""):
+    """It fails whenever `add` is fixed, and on the baseline until it has been made a target."""
+    switch = tmp_path / "switch"
+    flaky = f"import calc, os\ndef test_flaky(): assert os.path.exists({str(switch)!r}) and not calc.add(1, 1)\n"
+    project = Judged(home, tmp_path / "p", with_tests(flaky + more))
+    assert "tests/test_more.py::test_flaky" in project.targets
+    switch.touch()
+    return project
+
+
+def test_a_target_that_proves_flaky_is_flagged_and_the_others_are_still_checked(home, tmp_path):
+    fix = {"calc.py": FIXED, "unused.py": "def unused():\n    return 1\n"}
+    verdict = with_a_target_that_proves_flaky(home, tmp_path).verdict(fix)
+    assert (verdict.passed, verdict.fixed, [flag.kind for flag in verdict.flags]) == (True, [TARGET], ["unsteady"])
+    assert "The target passed again, and alone" in verdict.checked
+    assert {hunk.path: hunk.needed for hunk in verdict.evidence.hunks} == {"calc.py": True, "unused.py": False}
+
+
+def test_a_target_that_proves_flaky_does_not_reject_a_fix_whose_test_needs_an_earlier_one(home, tmp_path):
+    ordered = "seen = []\ndef test_first(): seen.append(1)\ndef test_second(): assert calc.add(1, 1) and seen\n"
+    verdict = with_a_target_that_proves_flaky(home, tmp_path, ordered).verdict({"calc.py": FIXED})
+    assert (verdict.problems, [flag.kind for flag in verdict.flags]) == ([], ["unsteady", "fails_alone"])
+
+
 def test_a_regression_in_a_test_that_needs_an_earlier_one_is_not_taken_for_flakiness(home, tmp_path):
     ordered = "import calc\nseen = []\ndef test_first(): seen.append(1)\ndef test_second(): assert seen and calc.double(1) == 2\n"
     project = Judged(home, tmp_path, with_tests(ordered))

@@ -172,10 +172,12 @@ def test_ids_that_change_on_the_baseline_too_are_judged_by_their_number(home, pa
     assert excluded(verdict) == ({} if problems else {full("id[1]"): "changing_id"})
 
 
-@pytest.mark.parametrize(("only", "problems"), [([], []), (["test_add", "test_double"], ["target"])])
-def test_an_unfixed_target_that_turns_out_flaky_is_dropped_unless_it_was_named(home, only, problems):
+@pytest.mark.parametrize(
+    ("only", "problems", "flags"), [([], [], ["unsteady"]), (["test_add", "test_double"], ["target"], [])]
+)
+def test_an_unfixed_target_that_turns_out_flaky_is_dropped_with_a_flag_unless_it_was_named(home, only, problems, flags):
     verdict, _ = trial(home, BROKE_DOUBLE, RED, first=BOTH_FAIL, only=only)
-    assert kinds(verdict.problems) == problems
+    assert (kinds(verdict.problems), kinds(verdict.flags)) == (problems, flags)
 
 
 def test_a_partial_fix_is_rejected_and_names_what_it_would_pass_with(home):

@@ -13,6 +13,7 @@ from fixgate.testing.tester import Tester
 from fixgate.toolchains.protocol import Canary
 from fixgate.verify.green_run import GreenRun
 from fixgate.verify.partial import as_partial, old_crashes, without_unfixed
+from fixgate.verify.timing import without_luck
 from fixgate.verify.trial import Trial
 from fixgate.workspace.tree import Workspace
 
@@ -42,6 +43,7 @@ def _attempt(task: Task, trial: Trial, further: FurtherChecks, canary: Canary | 
                 task, verdict = task.model_copy(update={"policy": here.policy}), here.judged(report)
             if not verdict.passed:
                 return verdict
+            here = replace(here, policy=without_luck(here.policy, _flaky_targets(here.policy, verdict)))
             if partial and not _is_beside_a_target(canary, here.policy):
                 canary, runner = None, CanaryRunner(tester, None)
             if not runner.canary and (canary := canary or make_canary(task.plan, task.policy, trial.candidate, report)):
@@ -51,6 +53,12 @@ def _attempt(task: Task, trial: Trial, further: FurtherChecks, canary: Canary | 
                 verdict = further_check(green, verdict) if verdict.passed else verdict
             return as_partial(verdict, partial)
     return _attempt(task, trial, further, canary, plant=False)
+
+
+def _flaky_targets(policy: Policy, verdict: Verdict) -> list[str]:
+    """Those that the retrial excused. The further checks would take each of their failures for the candidate's."""
+    flaky = {entry.id for entry in verdict.listed if entry.why == "flaky"}
+    return [target.key for target in policy.targets if target.key in flaky]
 
 
 def _is_beside_a_target(canary: Canary | None, policy: Policy) -> bool:
