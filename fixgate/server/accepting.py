@@ -54,6 +54,7 @@ async def _claiming(request: Request, thread_id: str, body: bytes, send: Send) -
     home = await blocking(current_home)
     taken_over = request.headers.get(runs.CLAIM_HEADER, "") if is_own(request) else ""
     if (claim := await blocking(lambda: Claims(home).get(taken_over))) is None:
+        await runs.wait_for_release(thread_id)
         await runs.take_over(home, thread_id)
         if isinstance(command := fields.get("command"), dict) and command.get("resume") is not None:
             await _prepare_resume(home, home.thread(thread_id), command["resume"])

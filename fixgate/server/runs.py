@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph_sdk import get_client
-from langgraph_sdk.errors import APIStatusError
+from langgraph_sdk.errors import APIStatusError, NotFoundError
 
 from fixgate.api.workers import claims_lock, driver_lock, is_alive, is_held, own_name, runs_on, server_locks, worker_of
 from fixgate.api.writers import busy
@@ -27,7 +27,8 @@ CLAIM_HEADER = "x-fixgate-claim"
 _OWNER = f"server {secrets.token_hex(8)}"
 _STARTING_POINTS = ("input", "command", "checkpoint", "checkpoint_id", "config", "after_seconds")
 _locks = {name: ExitStack() for name in server_locks(_OWNER)}
-_watchers: set[asyncio.Task[None]] = set()
+_watchers: dict[asyncio.Task[None], tuple[str, str]] = {}
+"""The thread and the run that each one waits for."""
 
 
 def show_alive(home: Home) -> None:
@@ -48,8 +49,16 @@ def accept(home: Home, thread_id: str, request: dict[str, Any]) -> Claim:
 
 
 def watch(home: Home, claim: Claim, run_id: str) -> None:
-    _watchers.add(task := asyncio.create_task(_watch(home, claim, run_id)))
-    task.add_done_callback(_watchers.discard)
+    task = asyncio.create_task(_watch(home, claim, run_id))
+    _watchers[task] = claim.thread, run_id
+    task.add_done_callback(_watchers.pop)
+
+
+async def wait_for_release(thread_id: str) -> None:
+    """A caller hears that a run has ended a moment before its claim goes, and may send the next request at once."""
+    for task, (thread, run_id) in list(_watchers.items()):
+        if thread == thread_id and not await _is_unfinished(thread, run_id):
+            await asyncio.wait([task])
 
 
 def keep_claims() -> None:
@@ -95,11 +104,18 @@ def _rest(claim: Claim) -> str:
 async def _watch(home: Home, claim: Claim, run_id: str) -> None:
     runs = (await blocking(get_client, api_key=None)).runs
     try:
-        while (await runs.get(claim.thread, run_id))["status"] in ("pending", "running"):
+        while await _is_unfinished(claim.thread, run_id):
             await runs.join(claim.thread, run_id)
     except Exception:
         logging.getLogger(__name__).debug("Run %s is gone", run_id, exc_info=True)
     await blocking(_release, home, claim)
+
+
+async def _is_unfinished(thread_id: str, run_id: str) -> bool:
+    runs = (await blocking(get_client, api_key=None)).runs
+    with suppress(NotFoundError):
+        return (await runs.get(thread_id, run_id))["status"] in ("pending", "running")
+    return False
 
 
 def _release(home: Home, claim: Claim) -> None:

@@ -17,6 +17,16 @@ from support.projects import DIAGNOSE, FIX, SUBMIT, call, edit, replay, reposito
 from support.running import containers, eventually, fixgate
 
 STUDIO = "https://smith.langchain.com"
+# As on a busy machine, the next request arrives while the claim of the run that ended is still in the store.
+SLOW_TO_DROP_CLAIMS = """
+import time
+from fixgate.cli.main import main
+from fixgate.store.claims import Claims
+
+remove = Claims.remove
+Claims.remove = lambda *args: time.sleep(1) or remove(*args)
+main()
+"""
 
 
 def gate(client, thread):
@@ -157,6 +167,18 @@ def test_a_named_answer_is_taken_after_a_revision_failed(server, job):
     answer = {"decision": "approve", "digest": digest, "name": "Ada\nL."}
     assert client.runs.wait(thread, "fix", command={"resume": answer})["status"] == "exported"
     assert fixgate("show", thread, "--json")["decisions"][-1]["by"] == "Ada L. (a holder of the API token)"
+
+
+@pytest.mark.docker
+def test_an_answer_is_not_lost_behind_the_claim_of_a_run_that_has_ended(tmp_path):
+    job = {"repo": str(repository(tmp_path / "project")), "replay": replay(tmp_path, FIX)}
+    env = {"FIXGATE_ALLOWED_ROOTS": str(tmp_path), "FIXGATE_API_TOKEN": "t"}
+    with serving(tmp_path, env, (sys.executable, "-c", SLOW_TO_DROP_CLAIMS, "serve")) as server:
+        client = server.client
+        thread = client.threads.create()["thread_id"]
+        answer = {"decision": "approve", "digest": client.runs.wait(thread, "fix", input=job)["digest"]}
+        client.runs.wait(thread, "fix", command={"resume": {"decision": "revise", "feedback": "The replay ends here."}})
+        assert client.runs.wait(thread, "fix", command={"resume": answer})["status"] == "exported"
 
 
 def test_what_would_skip_the_gate_or_widen_trust_is_refused(http, job, root, tmp_path):
